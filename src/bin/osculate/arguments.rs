@@ -1,0 +1,139 @@
+use std::path::PathBuf;
+
+use clap::{Args, Parser, Subcommand};
+use osculate::calibrate::{Fit, Restitution};
+use osculate::{Error, Result, Scene, Vec3};
+
+/// A differentiable contact simulator
+#[derive(Parser)]
+#[command(version, after_help = "Exit status: 0 done, 1 the work failed, 2 bad input.")]
+pub struct Arguments {
+    #[command(subcommand)]
+    pub command: Command,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Simulate a scene, with sensitivities if asked
+    Run(Run),
+    /// Move a body along a line, and list its contact energy and force
+    Probe(Probe),
+    /// Fit scene values to a restitution or to recordings
+    Calibrate(Calibrate),
+    /// Measure a scene's errors against recordings
+    Evaluate(Evaluate),
+}
+
+#[derive(Args)]
+pub struct Common {
+    /// The scene file, in TOML or JSON
+    scene: PathBuf,
+    /// Change a value of the scene, as in contact.friction=0.3; `default` unsets it
+    #[arg(long, value_name = "PATH=VALUE", help_heading = "Common options")]
+    set: Vec<String>,
+    /// The most threads to use [default: one a core]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024), help_heading = "Common options")]
+    threads: Option<u16>,
+    /// Print JSON alone on standard output
+    #[arg(long, help_heading = "Common options")]
+    pub json: bool,
+}
+
+impl Common {
+    /// Sets up the threads, and reads the scene with its changes.
+    pub fn start(&self) -> Result<Scene> {
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(self.threads.map_or(0, usize::from));
+        pool.use_current_thread()
+            .build_global()
+            .map_err(|error| Error::Input(format!("--threads: {error}")))?;
+        let mut scene = Scene::load(&self.scene)?;
+        for setting in &self.set {
+            let missing = || Error::Input(format!("--set {setting}: expected PATH=VALUE"));
+            let (path, value) = setting.split_once('=').ok_or_else(missing)?;
+            scene.set_text(path.trim(), value)?;
+        }
+        Ok(scene)
+    }
+}
+
+#[derive(Args)]
+pub struct Run {
+    /// Also give the sensitivities to this value, as in ball.velocity.x
+    #[arg(long, value_name = "PATH")]
+    pub wrt: Vec<String>,
+    /// Write the trajectory
+    #[arg(long, value_name = "FILE")]
+    pub csv: Option<PathBuf>,
+    #[command(flatten)]
+    pub common: Common,
+}
+
+#[derive(Args)]
+pub struct Probe {
+    /// The body to move
+    #[arg(long, value_name = "NAME")]
+    pub body: String,
+    /// Its first position; X,Y in the plane
+    #[arg(long, value_name = "X,Y,Z", value_parser = point, allow_hyphen_values = true)]
+    pub from: Vec3,
+    /// Its last position
+    #[arg(long, value_name = "X,Y,Z", value_parser = point, allow_hyphen_values = true)]
+    pub to: Vec3,
+    /// How many positions, evenly spaced
+    #[arg(long, value_name = "N", default_value_t = 21, value_parser = clap::value_parser!(u32).range(1..=1_000_000))]
+    pub samples: u32,
+    /// Write the table
+    #[arg(long, value_name = "FILE")]
+    pub csv: Option<PathBuf>,
+    #[command(flatten)]
+    pub common: Common,
+}
+
+#[derive(Args)]
+#[command(group = clap::ArgGroup::new("target").required(true).args(["restitution", "data"]))]
+pub struct Calibrate {
+    /// A value to fit, and optionally its range
+    #[arg(long, value_name = "PATH[=LOW..HIGH]", required = true)]
+    pub fit: Vec<Fit>,
+    /// The body that bounces, or that was recorded
+    #[arg(long, value_name = "NAME")]
+    pub body: String,
+    /// The restitution to reach: in the body's first impact, or head-on at SPEED
+    #[arg(long, value_name = "E[@SPEED]", allow_hyphen_values = true)]
+    pub restitution: Vec<Restitution>,
+    /// The duration of the first restitution's impact, in seconds
+    #[arg(long, value_name = "S", conflicts_with = "data", allow_hyphen_values = true)]
+    pub contact_time: Option<f64>,
+    /// Its deepest overlap, in metres
+    #[arg(long, value_name = "M", conflicts_with = "data", allow_hyphen_values = true)]
+    pub peak_depth: Option<f64>,
+    /// CSV recordings, or folders of them
+    #[arg(long, value_name = "FILE", num_args = 1..)]
+    pub data: Vec<PathBuf>,
+    /// Write the scene with the fitted values
+    #[arg(long, value_name = "FITTED.toml")]
+    pub out: Option<PathBuf>,
+    #[command(flatten)]
+    pub common: Common,
+}
+
+#[derive(Args)]
+pub struct Evaluate {
+    /// The body that was recorded
+    #[arg(long, value_name = "NAME")]
+    pub body: String,
+    /// CSV recordings, or folders of them
+    #[arg(long, value_name = "FILE", num_args = 1.., required = true)]
+    pub data: Vec<PathBuf>,
+    #[command(flatten)]
+    pub common: Common,
+}
+
+fn point(text: &str) -> Result<Vec3, &'static str> {
+    let numbers: Option<Vec<f64>> = text.split(',').map(|part| part.trim().parse().ok()).collect();
+    match numbers.as_deref() {
+        Some(&[x, y]) => Ok([x, y].into()),
+        Some(&[x, y, z]) => Ok([x, y, z].into()),
+        _ => Err("expected two or three numbers parted by commas"),
+    }
+}

@@ -1,0 +1,56 @@
+use std::io::{ErrorKind, Write};
+use std::time::Duration;
+
+use indicatif::{ProgressBar, ProgressDrawTarget, ProgressFinish, ProgressStyle};
+use osculate::{Error, Result};
+
+/// Prints `value` as JSON, or else `text`. A reader that has gone, such as `head`, is no error.
+pub fn print(
+    json: bool,
+    value: &impl serde::Serialize,
+    text: impl FnOnce() -> String,
+) -> Result<()> {
+    let text =
+        if json { serde_json::to_string_pretty(value).map(|json| json + "\n") } else { Ok(text()) };
+    match text
+        .map_err(std::io::Error::from)
+        .and_then(|text| std::io::stdout().write_all(text.as_bytes()))
+    {
+        Err(error) if error.kind() != ErrorKind::BrokenPipe => {
+            Err(Error::Output(format!("cannot print the result: {error}")))
+        }
+        _ => Ok(()),
+    }
+}
+
+/// A bar or a spinner on a terminal's standard error, which shows only once the work proves long.
+pub struct Progress(ProgressBar);
+
+impl Progress {
+    const STEPS: u64 = 1000;
+
+    pub fn bar() -> Self {
+        Self::new("{bar:40} {percent:>3}%  {msg}  {eta} left")
+    }
+
+    pub fn spinner() -> Self {
+        Self::new("{spinner} {msg}  {elapsed}")
+    }
+
+    fn new(template: &str) -> Self {
+        let style =
+            ProgressStyle::with_template(template).unwrap_or_else(|_| ProgressStyle::default_bar());
+        Self(
+            ProgressBar::with_draw_target(Some(Self::STEPS), ProgressDrawTarget::stderr())
+                .with_style(style)
+                .with_finish(ProgressFinish::AndClear),
+        )
+    }
+
+    pub fn report(&self, fraction: f64, message: impl FnOnce() -> String) {
+        if !self.0.is_hidden() && self.0.elapsed() > Duration::from_millis(300) {
+            self.0.set_position((fraction * Self::STEPS as f64) as u64);
+            self.0.set_message(message());
+        }
+    }
+}

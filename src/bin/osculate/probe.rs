@@ -1,0 +1,34 @@
+use osculate::Result;
+use osculate::report::{ProbeTable, rounded};
+
+use crate::arguments::Probe;
+use crate::output::{Progress, print};
+
+pub fn probe(Probe { body, from, to, samples, csv, common }: &Probe) -> Result<()> {
+    let scene = common.start()?;
+    let (model, body) = (scene.build()?, scene.body(body)?);
+    let mut table = csv.as_deref().map(ProbeTable::create).transpose()?;
+    let (progress, mut rows) = (Progress::bar(), Vec::new());
+    for index in 0..*samples {
+        let fraction = f64::from(index) / f64::from((samples - 1).max(1));
+        let position = *from * (1.0 - fraction) + *to * fraction;
+        let probe = model.probe(body, position)?;
+        table.as_mut().map_or(Ok(()), |table| table.add(position, probe))?;
+        rows.push(ProbeTable::row(position, probe));
+        progress.report(fraction, String::new);
+    }
+    drop(progress);
+    table.map_or(Ok(()), ProbeTable::finish)?;
+
+    let column = |(index, name): (usize, &str)| {
+        (name.to_owned(), rows.iter().map(|row| row[index]).collect())
+    };
+    let columns: serde_json::Map<_, _> =
+        ProbeTable::HEADER.into_iter().enumerate().map(column).collect();
+    print(common.json, &columns, || {
+        let lines = [ProbeTable::HEADER.map(String::from)]
+            .into_iter()
+            .chain(rows.iter().map(|row| row.map(rounded)));
+        lines.map(|cells| cells.map(|cell| format!("{cell:>13}")).concat() + "\n").collect()
+    })
+}

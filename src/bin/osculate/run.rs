@@ -1,0 +1,63 @@
+use std::time::Instant;
+
+use osculate::report::{Summary, Trajectory, rounded};
+use osculate::{Result, Simulation};
+
+use crate::arguments::Run;
+use crate::output::{Progress, print};
+
+pub fn run(arguments: &Run) -> Result<()> {
+    let started = Instant::now();
+    let mut simulation = arguments.common.start()?.simulate_with(&arguments.wrt)?;
+    let setup_seconds = started.elapsed().as_secs_f64();
+    warn_of_overlap(&simulation);
+    let mut table =
+        arguments.csv.as_ref().map(|path| Trajectory::create(path, &simulation)).transpose()?;
+
+    let (progress, duration) = (Progress::bar(), simulation.model().duration());
+    let (mut outcome, mut batch) = (Ok(()), 1);
+    while outcome.is_ok() {
+        if let Some(table) = table.as_mut().filter(|_| simulation.is_output_time()) {
+            table.add(&simulation)?;
+        }
+        if simulation.is_finished() {
+            break;
+        }
+        // Steps run in batches of about 50 ms, so that reporting costs next to nothing.
+        let (began, mut left) = (Instant::now(), batch);
+        outcome = simulation.run_while(|simulation| {
+            left -= 1;
+            left > 0 && !(table.is_some() && simulation.is_output_time())
+        });
+        batch = ((0.05 * (batch - left) as f64 / began.elapsed().as_secs_f64()) as u64)
+            .clamp(1, 8 * batch.min(1 << 20));
+        progress.report(simulation.time() / duration, || format!("t = {:.3} s", simulation.time()));
+    }
+    drop(progress);
+
+    // A run that failed still gives all that it computed.
+    let written = table.map_or(Ok(()), Trajectory::finish);
+    let summary = Summary::new(&simulation, setup_seconds);
+    print(arguments.common.json, &summary, || summary.to_string())?;
+    outcome.and(written)
+}
+
+fn warn_of_overlap(simulation: &Simulation) {
+    let model = simulation.model();
+    let overlaps: Vec<_> =
+        simulation.contacts().into_iter().filter(|contact| contact.penetration > 1e-9).collect();
+    let Some(deepest) = overlaps.iter().max_by(|a, b| a.penetration.total_cmp(&b.penetration))
+    else {
+        return;
+    };
+    let [first, second] = deepest.bodies.map(|body| model.name(body));
+    let others = if overlaps.len() > 1 {
+        format!(", the deepest of {} pairs", overlaps.len())
+    } else {
+        String::new()
+    };
+    eprintln!(
+        "warning: `{first}` starts {} m inside `{second}`{others}",
+        rounded(deepest.penetration)
+    );
+}

@@ -1,0 +1,22 @@
+//! Contact is *sites* times *laws*.
+//!
+//! A site is a point with a normal and a depth. The normal law and the friction law are scalar
+//! functions that know no geometry.
+
+mod energy;
+mod friction;
+mod normal;
+mod restitution;
+mod site;
+mod sweeps;
+
+pub(crate) use energy::{Contacts, DualContacts};
+pub(crate) use friction::FrictionLaw;
+pub use friction::FrictionSmoothing;
+pub(crate) use normal::NormalLaw;
+pub use restitution::{
+    dissipation_for_restitution, dissipation_for_restitution_approx, restitution_for_dissipation,
+    restitution_for_dissipation_approx,
+};
+pub(crate) use site::{Curve, Site};
+pub(crate) use sweeps::{Colouring, Sweeps};

@@ -1,0 +1,235 @@
+//! Error-controlled steps: the L-stable SDIRK2 method, whose two stages are backward-Euler steps.
+//!
+//! The error estimate is the difference from a first-order step, γ H (a₂ − a₁). Each body's must
+//! stay under the accuracy times its speed or, in an impact, the impact's speed.
+
+use super::clocks::Clocks;
+use super::impacts::{Lookout, slow_speed};
+use super::model::{BodyKind, Model};
+use super::stage::{Stage, StageSolver, Unsolved};
+use super::state::State;
+use crate::math::{Scalar, Vec3};
+
+const GAMMA: f64 = 1.0 - std::f64::consts::FRAC_1_SQRT_2;
+/// The second stage starts from the velocities v₀ + BETA (v₁ − v₀).
+const BETA: f64 = (1.0 - GAMMA) / GAMMA;
+/// No body with corners turns by more than this angle in a step, or looking ahead would fail.
+const LARGEST_TURN: f64 = 0.2;
+
+#[derive(Clone, Debug)]
+pub struct Controller {
+    accuracy: f64,
+    lookout: Lookout,
+    /// The step's start on the impacts' clocks, each stage's base and prediction, and their solutions.
+    start: State,
+    base: State,
+    ahead: State,
+    first: State,
+    second: State,
+    pub rejections: u64,
+}
+
+impl Controller {
+    pub fn new(accuracy: f64, state: &State) -> Self {
+        let [start, base, ahead, first, second] = [(); 5].map(|()| state.clone());
+        Self {
+            accuracy,
+            lookout: Lookout::default(),
+            start,
+            base,
+            ahead,
+            first,
+            second,
+            rejections: 0,
+        }
+    }
+
+    /// Takes one step that ends no later than `limit`.
+    pub fn step(
+        &mut self,
+        model: &Model,
+        solver: &mut StageSolver,
+        pushes: &[[Vec3; 2]],
+        state: &mut State,
+        limit: f64,
+    ) -> Result<(), Unsolved> {
+        let (limit, mut proposal) =
+            (limit.min(next_keyframe(model, state.time)), state.control.next_step);
+        let room = limit - state.time;
+        state.drive(model, state.time, state.time + proposal.min(room));
+        for (index, body) in model.bodies.iter().enumerate() {
+            let (speed, spin) =
+                (speed(model, index, &state.motion.velocities), body.nodes.start + 1);
+            state.control.peak_speed = state.control.peak_speed.max(speed);
+            if body.kind != BodyKind::Soft && body.arm > 0.0 {
+                proposal = proposal.min(LARGEST_TURN / state.motion.velocities[spin].norm());
+            }
+        }
+        let mut step = self.lookout.plan(model, solver, state, proposal, self.accuracy);
+        if step < room && 1.5 * step > room {
+            // Two even steps, in place of a full one and a sliver.
+            step = 0.5 * room;
+        }
+        let mut growth = 4.0;
+        loop {
+            step = step.min(room);
+            let outcome = self.attempt(model, solver, pushes, state, step);
+            let (error, culprits) = outcome.map_or_else(
+                |bodies| (100.0, bodies),
+                |()| (self.error(model, state, step), Vec::new()),
+            );
+            let factor = (0.85 / error.sqrt()).clamp(0.1, growth);
+            if error <= 1.0 {
+                // A step that was cut short says little about how long the next can be.
+                let next = if factor == growth && growth > 1.0 {
+                    proposal.max(step * factor)
+                } else {
+                    step * factor
+                };
+                state.control.next_step = next.min(model.settings.step);
+                self.accept(
+                    model,
+                    state,
+                    step,
+                    if step == room { limit } else { state.time + step },
+                );
+                return Ok(());
+            }
+            (step, growth) = (step * factor, 1.0);
+            self.rejections += 1;
+            if step < 64.0 * f64::EPSILON * state.time.abs().max(model.settings.step * 1e-3) {
+                return Err(if culprits.is_empty() {
+                    solver.islands.all()[0].bodies.clone()
+                } else {
+                    culprits
+                });
+            }
+        }
+    }
+
+    fn attempt(
+        &mut self,
+        model: &Model,
+        solver: &mut StageSolver,
+        pushes: &[[Vec3; 2]],
+        state: &State,
+        length: f64,
+    ) -> Result<(), Unsolved> {
+        let Self { start, base, ahead, first, second, .. } = self;
+        let (clocks, step) = (Clocks { model, control: &state.control }, GAMMA * length);
+        start.copy_from(state);
+        start.force_rates.clone_from(&state.force_rates);
+        clocks.align(start, 1.0);
+
+        // `lead` has the velocities that predict the stage. Velocities are blended without their
+        // jump corrections, so those of `before` are taken out and the stage's own is put in.
+        let mut run = |base: &mut State,
+                       lead: &State,
+                       end: f64,
+                       before: &[(&State, f64)],
+                       next: &mut State| {
+            base.drive(model, end - step, end);
+            ahead.blend_velocities(lead, lead, 0.0);
+            ahead.drive(model, end - step, end);
+            ahead.advance_from(base, model, step);
+            solver.solve(&Stage { model, step, base, ahead: Some(ahead), pushes }, next)?;
+            before.iter().for_each(|(state, weight)| clocks.add_jumps(state, -weight, base));
+            clocks.add_jumps(next, 1.0, base);
+            solver.differentiate(
+                &Stage { model, step, base, ahead: Some(ahead), pushes },
+                next,
+                Some(&clocks),
+            )
+        };
+        base.copy_from(start);
+        run(base, start, state.time + step, &[(start, 1.0)], first)?;
+        base.copy_from(first);
+        base.advance_from(start, model, length - step);
+        base.blend_velocities(start, first, BETA);
+        run(base, first, state.time + length, &[(start, 1.0 - BETA), (first, BETA)], second)
+    }
+
+    /// The largest error of any body, over what is allowed.
+    fn error(&self, model: &Model, state: &State, step: f64) -> f64 {
+        let mut worst: f64 = 0.0;
+        for (index, body) in
+            model.bodies.iter().enumerate().filter(|(_, body)| body.kind.is_dynamic())
+        {
+            let change =
+                |node: usize| self.second.accelerations[node] - self.first.accelerations[node];
+            let error = GAMMA * step * rms_speed(model, index, change);
+            let impacts = state
+                .control
+                .impacts
+                .iter()
+                .filter(|impact| impact.bodies.contains(&(index as u32)));
+            let own = || {
+                [state, &self.second]
+                    .map(|s| speed(model, index, &s.motion.velocities))
+                    .into_iter()
+                    .fold(0.0, f64::max)
+            };
+            let scale = impacts.map(|impact| impact.speed).reduce(f64::max).unwrap_or_else(own);
+            // The position's error, H times the velocity's, is held to the body's thickness.
+            let scale = scale
+                .max(slow_speed(model, index, state.control.peak_speed))
+                .min(body.thickness / step);
+            worst = worst.max(error / (self.accuracy * scale));
+        }
+        worst
+    }
+
+    fn accept(&mut self, model: &Model, state: &mut State, step: f64, time: f64) {
+        let Self { first, second, .. } = self;
+        second.force_rates.clear();
+        if !second.tangents.is_empty() {
+            let forces = second.touches.iter().zip(&second.motion.forces);
+            second.force_rates.extend(forces.map(|(touch, force)| {
+                let before =
+                    first.motion.forces.get(touch.previous as usize).copied().unwrap_or_default();
+                if force.vanishes() {
+                    *force
+                } else {
+                    (*force - before) * ((1.0 - GAMMA) * step).recip()
+                }
+            }));
+            Clocks { model, control: &state.control }.align(second, -1.0);
+        }
+        (second.time, second.start_time) = (time, state.start_time);
+        std::mem::swap(&mut second.control, &mut state.control);
+        std::mem::swap(second, state);
+    }
+}
+
+/// The first time after `time` at which a scripted body's velocity jumps.
+fn next_keyframe(model: &Model, time: f64) -> f64 {
+    let next = |path: &'_ [super::Keyframe<f64>]| {
+        path.get(path.partition_point(|key| key.time <= time + 1e-12 * key.time.abs()))
+            .map(|key| key.time)
+    };
+    model.parameters.bodies.iter().filter_map(|body| next(&body.path)).fold(f64::INFINITY, f64::min)
+}
+
+fn speed(model: &Model, body: usize, velocities: &[Vec3]) -> f64 {
+    rms_speed(model, body, |node| velocities[node])
+}
+
+/// The root mean square, by mass, of the speeds of a body's points.
+fn rms_speed(model: &Model, body: usize, velocity: impl Fn(usize) -> Vec3) -> f64 {
+    let (values, nodes) = (&model.parameters.bodies[body], model.bodies[body].nodes.clone());
+    let squared = if let Some(soft) = &values.soft {
+        nodes
+            .zip(&soft.masses)
+            .map(|(node, mass)| mass * velocity(node).norm_squared())
+            .sum::<f64>()
+            / values.mass
+    } else {
+        let gyration = if values.mass > 0.0 {
+            values.moments.max_abs() / values.mass
+        } else {
+            model.bodies[body].arm.powi(2)
+        };
+        velocity(nodes.start).norm_squared() + gyration * velocity(nodes.start + 1).norm_squared()
+    };
+    Scalar::sqrt(squared)
+}

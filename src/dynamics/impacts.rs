@@ -1,0 +1,166 @@
+//! Looks ahead for impacts, so that an error-controlled step ends where one starts or ends.
+
+use super::collision::Horizon;
+use super::model::{BodyKind, Model};
+use super::sites::Pair;
+use super::stage::StageSolver;
+use super::state::{Impact, State, Touch, pair_ranges};
+use super::terms::{Numbers, Setting};
+use crate::math::{Dual, Scalar};
+
+/// After this many times the time to stop, a pair that still touches is resting.
+const SETTLING: f64 = 30.0;
+
+#[derive(Clone, Debug, Default)]
+pub struct Lookout {
+    touches: Vec<Touch>,
+    landings: Vec<Landing>,
+}
+
+/// A touch that is about to close.
+#[derive(Clone, Copy, Debug)]
+struct Landing {
+    touch: usize,
+    /// From now.
+    time: f64,
+    speed: f64,
+    /// The time in which the contact would stop the body.
+    stopping: f64,
+}
+
+/// The speed under which a body counts as slow: a tenth of that of a fall through its own thickness.
+pub fn slow_speed(model: &Model, body: usize, peak_speed: f64) -> f64 {
+    let values = &model.parameters.bodies[body];
+    let falling = (model.parameters.gravity + values.force * values.mass.recip()).norm();
+    (0.1 * (falling * model.bodies[body].thickness).sqrt()).max(1e-3 * peak_speed)
+}
+
+impl Lookout {
+    /// Shortens `step` to end at the next impact or release, and records the impacts at hand.
+    pub fn plan(
+        &mut self,
+        model: &Model,
+        solver: &mut StageSolver,
+        state: &mut State,
+        step: f64,
+        accuracy: f64,
+    ) -> f64 {
+        let horizon = Horizon { travel: step, step, boosts: &[] };
+        solver.detector.detect(model, &state.motion, horizon, &state.touches, &mut self.touches);
+        solver.islands.update(model, &self.touches);
+        let first_nodes = &solver.islands.first_nodes;
+        let setting =
+            Setting { model, step, lead: 0.0, touches: &self.touches, first_nodes, pushes: &[] };
+        let (motion, poses) = (&state.motion, &solver.detector.poses);
+        let numbers = Numbers { parameters: &model.parameters, base: motion, ahead: motion, poses };
+
+        self.landings.clear();
+        let mut limit = step;
+        for range in pair_ranges(&self.touches) {
+            let bodies = self.touches[range.start].bodies;
+            let pair = Pair::new(&setting, &numbers, bodies, None);
+            let [a, b] = bodies.map(|body| body as usize);
+            let slow = 0.1 * slow_speed(model, a, state.control.peak_speed);
+            // A soft body lands vertex by vertex; the first makes the impact.
+            let soft = model.bodies[a].kind == BodyKind::Soft;
+            let quiet = soft && state.presses(bodies);
+            for index in range {
+                let touch = &self.touches[index];
+                if motion.forces.get(touch.previous as usize).is_some_and(|force| !force.vanishes())
+                {
+                    // The force has a kink at release, which a step should not straddle.
+                    let release = touch.at.depth / -touch.rate;
+                    if !soft && touch.rate < -slow && release > 0.03 * step {
+                        limit = limit.min(0.99 * release);
+                    }
+                    continue;
+                }
+                let closing = -pair
+                    .velocity(touch, touch.at.point, &state.accelerations)
+                    .dot(touch.at.normal);
+                let gap = (-touch.at.depth).max(0.0);
+                let speed = (touch.rate * touch.rate + 2.0 * closing * gap).sqrt();
+                if !(speed > slow && speed + touch.rate > 0.0) {
+                    continue;
+                }
+                let time = 2.0 * gap / (speed + touch.rate);
+                if quiet {
+                    limit = limit.min(time + 0.5 * model.bodies[b].thickness / speed);
+                    continue;
+                }
+                let stopping = pair
+                    .site(touch, &touch.at)
+                    .0
+                    .law
+                    .stopping_depth(moving_mass(model, touch), speed)
+                    / speed;
+                let resolving = accuracy.sqrt() * stopping;
+                // Stopping just short leaves room for the prediction's error.
+                let arrived = time < 0.05 * resolving;
+                limit = limit.min(if arrived {
+                    resolving
+                } else {
+                    time - (0.01 * resolving).max(0.01 * time)
+                });
+                self.landings.push(Landing { touch: index, time, speed, stopping });
+            }
+        }
+        self.landings.retain(|landing| landing.time < 1.5 * limit);
+        self.record(&setting, solver, state);
+        limit
+    }
+
+    /// Drops the impacts that are over, adds those about to start, and sets their islands' clocks.
+    fn record(&self, setting: &Setting, solver: &StageSolver, state: &mut State) {
+        let mut impacts = std::mem::take(&mut state.control.impacts);
+        impacts.retain(|impact| state.time < impact.until && state.presses(impact.bodies));
+        let bodies_of = |landing: &Landing| self.touches[landing.touch].bodies;
+        for landings in self.landings.chunk_by(|a, b| bodies_of(a) == bodies_of(b)) {
+            let (bodies, first) = (bodies_of(&landings[0]), landings[0]);
+            let delays = self.delays(setting, state, landings);
+            for (clocks, delay) in state.control.delays.iter_mut().zip(&delays) {
+                solver
+                    .islands
+                    .of(bodies[0] as usize)
+                    .bodies
+                    .iter()
+                    .for_each(|&body| clocks[body] = *delay);
+            }
+            let until = state.time + first.time + SETTLING * first.stopping;
+            let ongoing = impacts
+                .iter()
+                .position(|impact| impact.bodies == bodies)
+                .map(|at| impacts.remove(at));
+            let speed = landings
+                .iter()
+                .map(|landing| landing.speed)
+                .fold(ongoing.map_or(0.0, |i| i.speed), f64::max);
+            impacts.push(Impact { bodies, speed, until, delays });
+        }
+        state.control.impacts = impacts;
+    }
+
+    /// For each group of tangents, the mean of −δdepth/speed over one pair's landings.
+    fn delays(&self, setting: &Setting, state: &State, landings: &[Landing]) -> Vec<Dual> {
+        let groups =
+            state.tangents.iter().zip(&setting.model.tangents).map(|(motion, parameters)| {
+                let mut poses = Vec::new();
+                motion.place(setting.model, &mut poses);
+                let numbers = Numbers { parameters, base: motion, ahead: motion, poses: &poses };
+                let pair =
+                    Pair::new(setting, &numbers, self.touches[landings[0].touch].bodies, None);
+                landings.iter().fold(Dual::zero(), |sum, landing| {
+                    let depth = pair.measure(&self.touches[landing.touch]).depth;
+                    sum - (depth - depth.re) * (landing.speed * landings.len() as f64).recip()
+                })
+            });
+        groups.collect()
+    }
+}
+
+/// The reduced mass of the two things that meet at a touch.
+fn moving_mass(model: &Model, touch: &Touch) -> f64 {
+    let [a, b] = touch.bodies.map(|body| &model.parameters.bodies[body as usize]);
+    let own = a.soft.as_ref().map_or(a.mass, |soft| soft.masses[touch.vertex as usize]);
+    if b.mass > 0.0 { own * b.mass / (own + b.mass) } else { own }
+}

@@ -1,0 +1,32 @@
+//! From a model and a state to the next state, with its sensitivities.
+//!
+//! A *stage* is one backward-Euler minimisation: `collision` finds the touches, `islands` groups
+//! the bodies, `terms` builds each island's energies, and `island` solves them and pushes
+//! derivatives through. A fixed step is one stage; an error-controlled step (`controlled`) is two.
+
+mod broad_phase;
+mod clocks;
+mod collision;
+mod controlled;
+mod impacts;
+mod island;
+mod islands;
+mod model;
+mod observe;
+mod parameters;
+mod record;
+mod simulation;
+mod sites;
+mod stage;
+mod state;
+mod terms;
+
+pub use model::{BodyId, BodyKind, Model};
+pub(crate) use model::{Custom, Layout, Settings};
+pub(crate) use observe::Separation;
+pub use observe::{BodyState, Contact, Probe};
+pub(crate) use parameters::{BodyParameters, ContactLaw, Keyframe, Parameters, SoftParameters};
+pub use record::{PairRecord, Statistics};
+pub use simulation::Simulation;
+pub(crate) use state::Motion;
+pub use state::State;

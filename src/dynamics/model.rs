@@ -1,0 +1,141 @@
+use std::ops::Range;
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
+
+use super::parameters::{ContactLaw, Parameters};
+use crate::energy::AnyPotential;
+use crate::math::{Dual, Real, Vec3};
+
+/// A handle to one body of a scene, and of the models and simulations made from it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct BodyId(pub(crate) usize);
+
+/// How a body moves.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum BodyKind {
+    /// Deforms.
+    Soft,
+    /// Moves under forces.
+    #[default]
+    Rigid,
+    /// Follows a path, whatever it meets.
+    Scripted,
+    /// Never moves.
+    Static,
+}
+
+impl BodyKind {
+    /// Whether forces move the body.
+    #[inline(always)]
+    pub fn is_dynamic(self) -> bool {
+        matches!(self, Self::Soft | Self::Rigid)
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Settings {
+    pub dimension: usize,
+    pub duration: f64,
+    /// The fixed step or, under error control, the longest.
+    pub step: f64,
+    /// Set under error control.
+    pub accuracy: Option<f64>,
+    pub tolerance: Option<f64>,
+    pub output_interval: Option<f64>,
+}
+
+/// What stays the same about a body whatever its parameters are.
+#[derive(Clone, Debug)]
+pub struct Layout {
+    pub name: String,
+    pub kind: BodyKind,
+    /// A soft body's vertices. Any other body has two nodes: its velocity and its spin.
+    pub nodes: Range<usize>,
+    /// Which components of the nodes may move, as in `Unknowns`. Empty when all may.
+    pub free: Vec<Vec3>,
+    /// The vertices on a soft body's surface.
+    pub surface: Vec<u32>,
+    /// The radius of the largest ball inside, or about that for a soft body.
+    pub thickness: f64,
+    /// How far rotation moves the surface, for a unit angle.
+    pub arm: f64,
+}
+
+/// A user's energy, and the body (and vertex, if it is soft) of each of its points.
+#[derive(Clone, Debug)]
+pub struct Custom {
+    pub potential: Arc<dyn AnyPotential>,
+    pub points: Vec<(usize, u32)>,
+}
+
+/// A checked scene, ready to simulate. It is read-only, so any number of threads can share it.
+///
+/// Make one with [`Scene::build`](crate::Scene::build).
+#[derive(Debug)]
+pub struct Model {
+    pub(crate) settings: Settings,
+    pub(crate) bodies: Vec<Layout>,
+    /// Pairs, in [`Model::ordered`] order, with a law of their own in `Parameters::pairs` or no contact.
+    pub(crate) special_pairs: FxHashMap<[u32; 2], Option<usize>>,
+    pub(crate) customs: Vec<Custom>,
+    pub(crate) parameters: Parameters<f64>,
+    /// The same with derivatives by `wrt`, four paths at a time.
+    pub(crate) tangents: Vec<Parameters<Dual>>,
+    pub(crate) wrt: Vec<String>,
+}
+
+impl Model {
+    /// Every body, in the scene's order.
+    pub fn bodies(&self) -> impl Iterator<Item = BodyId> + use<> {
+        (0..self.bodies.len()).map(BodyId)
+    }
+
+    /// A body's name.
+    pub fn name(&self, body: BodyId) -> &str {
+        &self.bodies[body.0].name
+    }
+
+    /// How a body moves.
+    pub fn kind(&self, body: BodyId) -> BodyKind {
+        self.bodies[body.0].kind
+    }
+
+    /// 2 or 3.
+    pub fn dimension(&self) -> usize {
+        self.settings.dimension
+    }
+
+    /// The time at which a run ends, in seconds.
+    pub fn duration(&self) -> f64 {
+        self.settings.duration
+    }
+
+    /// The paths that sensitivities are taken by.
+    pub fn wrt(&self) -> &[String] {
+        &self.wrt
+    }
+
+    /// Two bodies in the order that contact takes them: soft, then rigid, then the others.
+    pub(crate) fn ordered(bodies: &[Layout], pair: [u32; 2]) -> [u32; 2] {
+        let [a, b] = pair.map(|body| (bodies[body as usize].kind, body));
+        [a.min(b).1, a.max(b).1]
+    }
+
+    /// Whether an ordered pair is allowed to touch.
+    pub(crate) fn may_touch(&self, pair: [u32; 2]) -> bool {
+        pair[0] != pair[1] && self.special_pairs.get(&pair) != Some(&None)
+    }
+
+    #[inline(always)]
+    pub(super) fn law<T: Real>(&self, parameters: &Parameters<T>, pair: [u32; 2]) -> ContactLaw<T> {
+        match self.special_pairs.get(&pair) {
+            Some(Some(index)) => parameters.pairs[*index],
+            _ => parameters.bodies[pair[0] as usize]
+                .law
+                .combined(&parameters.bodies[pair[1] as usize].law),
+        }
+    }
+}

@@ -1,0 +1,110 @@
+//! Every number of a model. Over dual numbers, this is where sensitivities start.
+
+use std::sync::Arc;
+
+use super::state::Motion;
+use crate::contact::{FrictionLaw, NormalLaw};
+use crate::energy::Solid;
+use crate::geometry::Shape;
+use crate::math::{Quat, Real, Vec3};
+
+#[derive(Debug)]
+pub struct Parameters<T> {
+    pub gravity: Vec3<T>,
+    pub bodies: Vec<BodyParameters<T>>,
+    pub pairs: Vec<ContactLaw<T>>,
+    /// Of each user's energy: its parameters, and its points in their bodies' frames.
+    pub customs: Vec<(Vec<T>, Vec<Vec3<T>>)>,
+    pub start: Motion<T>,
+}
+
+#[derive(Debug)]
+pub struct BodyParameters<T> {
+    /// Zero unless the body is dynamic.
+    pub mass: T,
+    /// The moments of inertia about the body's axes.
+    pub moments: Vec3<T>,
+    /// Not used by a soft body.
+    pub shape: Shape<T>,
+    pub soft: Option<SoftParameters<T>>,
+    pub law: ContactLaw<T>,
+    /// Where the body's frame starts.
+    pub origin: Vec3<T>,
+    pub force: Vec3<T>,
+    pub torque: Vec3<T>,
+    pub path: Vec<Keyframe<T>>,
+}
+
+#[derive(Debug)]
+pub struct SoftParameters<T> {
+    pub solid: Arc<Solid<T>>,
+    pub masses: Vec<T>,
+    /// The vertex and the stiffness of each compliant pin.
+    pub springs: Vec<(usize, T)>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Keyframe<T> {
+    pub time: f64,
+    pub position: Vec3<T>,
+    pub orientation: Quat<T>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct ContactLaw<T> {
+    /// Whether the stiffness is for unit mass, and acts on inner vertices too.
+    pub nodal: bool,
+    pub normal: NormalLaw<T>,
+    pub friction: FrictionLaw<T>,
+}
+
+/// The geometric mean. For equal values it is their average, which has a derivative at zero too.
+#[inline(always)]
+fn mean<T: Real>(a: T, b: T) -> T {
+    if a.value() == b.value() {
+        (a + b) * 0.5
+    } else if a.value() * b.value() == 0.0 {
+        T::zero()
+    } else {
+        (a * b).sqrt()
+    }
+}
+
+impl<T: Real> ContactLaw<T> {
+    #[inline(always)]
+    pub fn combined(&self, other: &Self) -> Self {
+        let (own, theirs) = (&self.friction, &other.friction);
+        let [a, b] = [own.stiction_velocity, theirs.stiction_velocity];
+        Self {
+            nodal: self.nodal,
+            normal: NormalLaw {
+                stiffness: mean(self.normal.stiffness, other.normal.stiffness),
+                exponent: mean(self.normal.exponent, other.normal.exponent),
+                dissipation: mean(self.normal.dissipation, other.normal.dissipation),
+            },
+            friction: FrictionLaw {
+                coefficient: mean(own.coefficient, theirs.coefficient),
+                viscous: mean(own.viscous, theirs.viscous),
+                // One body's asking for smoothed friction is enough.
+                stiction_velocity: if a.value() * b.value() > 0.0 { mean(a, b) } else { a + b },
+                infinitely_smooth: own.infinitely_smooth.at_least(theirs.infinitely_smooth),
+            },
+        }
+    }
+}
+
+impl<T: Real> BodyParameters<T> {
+    /// A scripted body's pose. It waits at the first keyframe and stays at the last.
+    pub fn scripted_pose(&self, time: f64) -> (Vec3<T>, Quat<T>) {
+        let next = self.path.partition_point(|key| key.time <= time);
+        let (from, to) =
+            (&self.path[next.saturating_sub(1)], &self.path[next.min(self.path.len() - 1)]);
+        let fraction =
+            if to.time > from.time { (time - from.time) / (to.time - from.time) } else { 0.0 };
+        let turn = (to.orientation * from.orientation.inverse()).rotation_vector();
+        (
+            from.position + (to.position - from.position).scaled(fraction),
+            from.orientation.turned(turn.scaled(fraction)),
+        )
+    }
+}

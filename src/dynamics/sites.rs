@@ -1,0 +1,161 @@
+//! Turns touches into contact sites. The same code runs on values and on dual numbers.
+
+use super::model::BodyKind;
+use super::parameters::ContactLaw;
+use super::state::{State, Touch};
+use super::terms::{Numbers, Setting};
+use crate::contact::{Curve, Site};
+use crate::geometry::{Placed, Proximity};
+use crate::math::{Attachment, Mat3, NO_NODE, Pose, Real, Vec3};
+
+/// A stuck contact's grip, over the pair's reduced mass. A new load f moves it once, by
+/// h² f/(grip × mass). More grip moves it less and makes heaps slower to solve.
+const GRIP: f64 = 4.0;
+/// The same under error control, whose steps at rest are long.
+const CONTROLLED_GRIP: f64 = 50.0;
+
+/// What the sites of one pair share.
+pub struct Pair<'a, T> {
+    setting: &'a Setting<'a>,
+    numbers: &'a Numbers<'a, T>,
+    bodies: [usize; 2],
+    law: ContactLaw<T>,
+    grip: T,
+    /// h over the grip.
+    give: T,
+    lag: Option<&'a Lag<'a, T>>,
+}
+
+/// A pair seen on its own clock: each body is moved on by its shift. See [`clocks`](super::clocks).
+pub struct Lag<'a, T> {
+    shifts: [T; 2],
+    poses: [Pose<T>; 2],
+    solved: &'a State,
+}
+
+impl<'a, T: Real> Lag<'a, T> {
+    pub fn new(
+        setting: &Setting,
+        numbers: &Numbers<T>,
+        bodies: [u32; 2],
+        shifts: [T; 2],
+        solved: &'a State,
+    ) -> Self {
+        let poses = [0, 1].map(|side| {
+            let (body, shift) = (bodies[side] as usize, shifts[side]);
+            let Pose { origin, rotation } = numbers.poses[body];
+            let velocities = &solved.motion.velocities[setting.model.bodies[body].nodes.clone()];
+            let turn = Mat3::skew(Vec3::of(velocities[1]) * shift);
+            Pose {
+                origin: origin + Vec3::of(velocities[0]) * shift,
+                rotation: rotation + turn * rotation,
+            }
+        });
+        Self { shifts, poses, solved }
+    }
+}
+
+impl<'a, T: Real> Pair<'a, T> {
+    #[inline(always)]
+    pub fn new(
+        setting: &'a Setting,
+        numbers: &'a Numbers<T>,
+        pair: [u32; 2],
+        lag: Option<&'a Lag<T>>,
+    ) -> Self {
+        let (model, bodies) = (setting.model, pair.map(|body| body as usize));
+        let (layout, [a, b]) =
+            (&model.bodies[bodies[0]], bodies.map(|body| numbers.parameters.bodies[body].mass));
+        let mut mass = if model.bodies[bodies[1]].kind.is_dynamic() { a * b / (a + b) } else { a };
+        if layout.kind == BodyKind::Soft {
+            // A vertex holds the column above it: about one of the 2 d sides bears the body.
+            mass = mass * (2.0 * model.dimension() as f64 / layout.surface.len() as f64);
+        }
+        let grip = mass * if model.settings.accuracy.is_some() { CONTROLLED_GRIP } else { GRIP };
+        let law = model.law(numbers.parameters, pair);
+        Self { setting, numbers, bodies, law, grip, give: grip.recip() * setting.step, lag }
+    }
+
+    #[inline(always)]
+    fn placed(&self, side: usize) -> Placed<'a, T> {
+        let body = self.bodies[side];
+        let pose = self.lag.map_or(&self.numbers.poses[body], |lag| &lag.poses[side]);
+        Placed { shape: &self.numbers.parameters.bodies[body].shape, pose }
+    }
+
+    /// A touch's geometry, measured again in this scalar.
+    #[inline(always)]
+    pub fn measure(&self, touch: &Touch) -> Proximity<T> {
+        if touch.vertex == NO_NODE {
+            return touch.feature.measure(self.placed(0), self.placed(1));
+        }
+        let node = self.setting.model.bodies[self.bodies[0]].nodes.start + touch.vertex as usize;
+        let mut position = self.numbers.ahead.positions[node];
+        if let Some(lag) = self.lag {
+            position += Vec3::of(lag.solved.motion.velocities[node]) * lag.shifts[0];
+        }
+        touch.feature.measure_vertex(position, self.placed(1))
+    }
+
+    /// The site's ends on the island's nodes and on the model's, side by side.
+    #[inline(always)]
+    fn ends(&self, touch: &Touch, point: Vec3<T>, side: usize) -> [Attachment<T>; 2] {
+        let still = self.setting.model.bodies[self.bodies[side]].kind == BodyKind::Static;
+        let arm = if still { Vec3::zero() } else { point - self.placed(side).pose.origin };
+        self.setting.attach(self.bodies[side], touch.vertex, arm)
+    }
+
+    /// The first body's velocity at a touch less the second's.
+    pub fn velocity(&self, touch: &Touch, point: Vec3<T>, velocities: &[Vec3<T>]) -> Vec3<T> {
+        self.ends(touch, point, 0)[1].velocity(velocities)
+            - self.ends(touch, point, 1)[1].velocity(velocities)
+    }
+
+    /// The site at a touch, and its ends on the island's nodes.
+    #[inline(always)]
+    pub fn site(&self, touch: &Touch, at: &Proximity<T>) -> (Site<T>, [Attachment<T>; 2]) {
+        let (Self { setting, numbers, .. }, law) = (self, &self.law);
+        let ([a, global_a], [b, global_b]) =
+            (self.ends(touch, at.point, 0), self.ends(touch, at.point, 1));
+        let mut site = Site {
+            normal: at.normal,
+            depth: at.depth,
+            drift: Vec3::zero(),
+            curve: Curve { distance: T::zero(), axis: Vec3::zero() },
+            law: law.normal,
+            friction: law.friction,
+            grip: self.grip,
+            anchor: Vec3::zero(),
+        };
+        if let Some(lag) = self.lag {
+            for (end, shift) in [(global_a, lag.shifts[0]), (global_b, -lag.shifts[1])] {
+                let end = Attachment { node: end.node, spin: end.spin, arm: end.arm.value() };
+                site.drift += Vec3::of(end.velocity(&lag.solved.accelerations)) * shift;
+            }
+        }
+        if setting.lead > 0.0 {
+            let velocities = &numbers.ahead.velocities;
+            let ahead = global_a.velocity(velocities) - global_b.velocity(velocities) + site.drift;
+            site.depth += ahead.dot(at.normal) * setting.lead;
+        }
+        if setting.model.bodies[self.bodies[1]].kind == BodyKind::Scripted {
+            site.drift -= global_b.velocity(&numbers.ahead.velocities);
+        }
+        if let Some(force) = numbers.base.forces.get(touch.previous as usize)
+            && !law.friction.regularised()
+        {
+            site.anchor = force.across(at.normal) * self.give;
+        }
+        if let Some(soft) = &numbers.parameters.bodies[self.bodies[0]].soft {
+            if law.nodal {
+                site.law.stiffness = site.law.stiffness * soft.masses[touch.vertex as usize];
+            }
+            if let Some((centre, axis)) = self.placed(1).curvature_centre(at.point)
+                && setting.lead == 0.0
+            {
+                site.curve = Curve { distance: (at.point - centre).norm(), axis };
+            }
+        }
+        (site, [a, b])
+    }
+}

@@ -1,0 +1,235 @@
+//! One backward-Euler minimisation of the whole scene.
+
+use rayon::prelude::*;
+
+use super::clocks::Clocks;
+use super::collision::{Detector, Horizon};
+use super::island::Island;
+use super::islands::{Islands, Members};
+use super::model::{BodyKind, Model};
+use super::state::{Motion, State};
+use super::terms::{Numbers, Setting};
+use crate::math::{Dual, Pose, Real, Scalar, Vec3, vectorised};
+
+/// Islands go to other threads when, the largest aside, they have this many nodes and touches.
+const PARALLEL_WORK: usize = 200;
+/// A body may outrun its touches by this share of its thickness before the stage is redone.
+const OVERRUN: f64 = 0.5;
+
+/// The bodies of an island that could not be solved.
+pub type Unsolved = Vec<usize>;
+
+#[derive(Clone, Copy)]
+pub struct Stage<'a> {
+    pub model: &'a Model,
+    pub step: f64,
+    pub base: &'a State,
+    /// A prediction of the stage's end, at which to take the geometry. Without one it is the base's.
+    pub ahead: Option<&'a State>,
+    pub pushes: &'a [[Vec3; 2]],
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct StageSolver {
+    pub detector: Detector,
+    pub islands: Islands,
+    pub iterations: u64,
+    workspaces: Vec<Island>,
+    boosts: Vec<f64>,
+    dual_poses: Vec<Vec<Pose<Dual>>>,
+}
+
+impl<'a> Stage<'a> {
+    fn lead(&self) -> f64 {
+        if self.ahead.is_some() { self.step } else { 0.0 }
+    }
+
+    fn setting(&self, islands: &'a Islands, next: &'a State) -> Setting<'a> {
+        let (Self { model, step, pushes, .. }, first_nodes) = (*self, &islands.first_nodes);
+        Setting { model, step, lead: self.lead(), touches: &next.touches, first_nodes, pushes }
+    }
+}
+
+/// Runs `work` on every island, in parallel where that pays, and names the first that failed.
+#[inline(always)]
+fn each_island(
+    workspaces: &mut [Island],
+    islands: &[Members],
+    touches: usize,
+    work: impl Fn(&mut Island, &Members) + Sync,
+) -> Result<(), Unsolved> {
+    let others = || {
+        let largest: usize = islands[0].pairs.iter().map(|pair| pair.len()).sum();
+        islands[1..].iter().map(|members| members.nodes).sum::<usize>() + touches - largest
+    };
+    if islands.len() > 1 && others() >= PARALLEL_WORK && rayon::current_num_threads() > 1 {
+        workspaces.par_iter_mut().zip(islands).for_each(|(island, members)| work(island, members));
+    } else {
+        workspaces.iter_mut().zip(islands).for_each(|(island, members)| work(island, members));
+    }
+    let failed = workspaces.iter().zip(islands).find(|(island, _)| !island.converged);
+    failed.map_or(Ok(()), |(_, members)| Err(members.bodies.clone()))
+}
+
+/// Copies an island's velocities to the model's nodes.
+#[inline(always)]
+fn scatter<T: Real>(
+    model: &Model,
+    members: &Members,
+    mut velocities: &[Vec3<T>],
+    motion: &mut Motion<T>,
+) {
+    for &body in &members.bodies {
+        let nodes = &mut motion.velocities[model.bodies[body].nodes.clone()];
+        nodes.iter_mut().zip(velocities).for_each(|(node, velocity)| *node = *velocity);
+        velocities = &velocities[nodes.len()..];
+    }
+}
+
+/// Carries the scripted bodies' velocities over, and moves every body to the stage's end.
+#[inline(always)]
+fn conclude<T: Real>(stage: &Stage, base: &Motion<T>, next: &mut Motion<T>) {
+    for body in stage.model.bodies.iter().filter(|body| body.kind == BodyKind::Scripted) {
+        next.velocities[body.nodes.clone()].copy_from_slice(&base.velocities[body.nodes.clone()]);
+    }
+    next.advance_from(base, stage.model, stage.step);
+}
+
+impl StageSolver {
+    /// Sets the values of `next` to the stage's solution.
+    pub fn solve(&mut self, stage: &Stage, next: &mut State) -> Result<(), Unsolved> {
+        let (Stage { model, step, base, .. }, ahead) =
+            (*stage, &stage.ahead.unwrap_or(stage.base).motion);
+        self.boosts.clear();
+        loop {
+            let horizon = Horizon { travel: step - stage.lead(), step, boosts: &self.boosts };
+            self.detector.detect(model, ahead, horizon, &base.touches, &mut next.touches);
+            self.islands.update(model, &next.touches);
+            let islands = self.islands.all();
+            if self.workspaces.len() < islands.len() {
+                self.workspaces.resize_with(islands.len(), Island::default);
+            }
+            let setting = stage.setting(&self.islands, next);
+            let poses = &self.detector.poses;
+            let numbers =
+                Numbers { parameters: &model.parameters, base: &base.motion, ahead, poses };
+            let outcome = each_island(
+                &mut self.workspaces,
+                islands,
+                next.touches.len(),
+                |island, members| {
+                    island.solve(&setting, &numbers, members, &base.accelerations);
+                },
+            );
+            for (island, members) in self.workspaces.iter().zip(islands) {
+                self.iterations += island.newton.iterations as u64;
+                scatter(model, members, &island.velocities, &mut next.motion);
+            }
+            outcome?;
+            if !self.widen(stage, ahead, &next.motion) {
+                break;
+            }
+        }
+
+        next.motion.forces.resize(next.touches.len(), Vec3::zero());
+        for (island, members) in self.workspaces.iter().zip(self.islands.all()) {
+            for (site, touch) in members.pairs.iter().cloned().flatten().enumerate() {
+                (next.motion.forces[touch], next.touches[touch].at.depth) =
+                    island.contacts.outcome(site);
+            }
+        }
+        for body in model.bodies.iter().filter(|body| body.kind.is_dynamic()) {
+            for node in body.nodes.clone() {
+                next.accelerations[node] =
+                    (next.motion.velocities[node] - base.motion.velocities[node]) * step.recip();
+            }
+        }
+        conclude(stage, &base.motion, &mut next.motion);
+        Ok(())
+    }
+
+    /// Whether a body was pushed so hard that it could have passed through something unseen. If so,
+    /// the next search allows for that.
+    #[inline(always)]
+    fn widen(&mut self, stage: &Stage, expected: &Motion<f64>, solved: &Motion<f64>) -> bool {
+        let mut widened = false;
+        for (index, body) in
+            stage.model.bodies.iter().enumerate().filter(|(_, body)| body.kind.is_dynamic())
+        {
+            let change =
+                |node: usize| (solved.velocities[node] - expected.velocities[node]).norm_squared();
+            let (change, overrun) = if body.kind == BodyKind::Soft {
+                (body.nodes.clone().map(change).fold(0.0, f64::max), 0.0)
+            } else {
+                let turning = change(body.nodes.start + 1) * body.arm * body.arm;
+                (change(body.nodes.start) + turning, OVERRUN * body.thickness)
+            };
+            let allowed = (self.detector.slack(index) + overrun) / stage.step;
+            if change > allowed * allowed {
+                self.boosts.resize(stage.model.bodies.len(), 0.0);
+                self.boosts[index] = 2.0 * change.sqrt();
+                widened = true;
+            }
+        }
+        widened
+    }
+
+    /// Sets the tangents of `next`, which this solver has just solved.
+    pub fn differentiate(
+        &mut self,
+        stage: &Stage,
+        next: &mut State,
+        clocks: Option<&Clocks>,
+    ) -> Result<(), Unsolved> {
+        let (Stage { model, base, .. }, ahead) =
+            (*stage, &stage.ahead.unwrap_or(stage.base).tangents);
+        if ahead.is_empty() {
+            return Ok(());
+        }
+        self.dual_poses.resize_with(ahead.len(), Vec::new);
+        vectorised(
+            #[inline(always)]
+            || {
+                for (motion, poses) in ahead.iter().zip(&mut self.dual_poses) {
+                    motion.place(model, poses);
+                }
+            },
+        );
+        let (setting, islands) = (stage.setting(&self.islands, next), self.islands.all());
+        each_island(&mut self.workspaces, islands, next.touches.len(), |island, members| {
+            let groups = (0..ahead.len()).map(|group| Numbers {
+                parameters: &model.tangents[group],
+                base: &base.tangents[group],
+                ahead: &ahead[group],
+                poses: &self.dual_poses[group],
+            });
+            island.differentiate(&setting, groups, members, next, clocks);
+        })?;
+
+        let values = &next.motion;
+        vectorised(
+            #[inline(always)]
+            || {
+                for (group, tangent) in next.tangents.iter_mut().enumerate() {
+                    tangent.forces.clear();
+                    tangent.forces.resize(values.forces.len(), Vec3::zero());
+                    for (island, members) in self.workspaces.iter().zip(islands) {
+                        let (velocities, forces) = &island.tangents[group];
+                        scatter(model, members, velocities, tangent);
+                        let loaded = members
+                            .pairs
+                            .iter()
+                            .cloned()
+                            .flatten()
+                            .filter(|&touch| !values.forces[touch].vanishes());
+                        for (touch, force) in loaded.zip(forces) {
+                            tangent.forces[touch] = *force;
+                        }
+                    }
+                    conclude(stage, &base.tangents[group], tangent);
+                }
+            },
+        );
+        Ok(())
+    }
+}

@@ -1,0 +1,240 @@
+use super::model::{BodyKind, Model};
+use super::parameters::Parameters;
+use crate::geometry::{Feature, Proximity};
+use crate::math::{Dual, Pose, Quat, Real, Vec3};
+
+/// The part of a state that has derivatives.
+#[derive(Debug)]
+pub struct Motion<T> {
+    /// Of each node; a spin's is not used.
+    pub positions: Vec<Vec3<T>>,
+    /// Of each body; a soft body's is not used.
+    pub orientations: Vec<Quat<T>>,
+    pub velocities: Vec<Vec3<T>>,
+    /// At each touch, on its first body. It is also friction's memory.
+    pub forces: Vec<Vec3<T>>,
+}
+
+/// A site where two bodies touch, or may within a step.
+#[derive(Clone, Copy, Debug)]
+pub struct Touch {
+    pub bodies: [u32; 2],
+    pub feature: Feature,
+    /// Of the first body, if that is soft.
+    pub vertex: u32,
+    /// As it was found, but with the depth at the end of the step once that is solved.
+    pub at: Proximity,
+    /// The closing speed when it was found.
+    pub rate: f64,
+    /// The touch of the state before that this one continues, if it is in range.
+    pub previous: u32,
+}
+
+/// An impact that error control is resolving.
+#[derive(Clone, Debug)]
+pub struct Impact {
+    pub bodies: [u32; 2],
+    pub speed: f64,
+    /// The time after which the pair counts as resting.
+    pub until: f64,
+    /// The derivatives of the time of first touch.
+    pub delays: Vec<Dual>,
+}
+
+/// What error control carries from step to step.
+#[derive(Clone, Debug, Default)]
+pub struct Control {
+    pub next_step: f64,
+    pub peak_speed: f64,
+    pub impacts: Vec<Impact>,
+    /// For each group of tangents, each body's delay: that of the last impact on its island.
+    pub delays: Vec<Vec<Dual>>,
+}
+
+/// Everything that a simulation needs to go on, sensitivities included: a plain value.
+///
+/// See [`Simulation::state`](super::Simulation::state) and [`restore`](super::Simulation::restore).
+#[derive(Clone, Debug)]
+pub struct State {
+    pub(super) time: f64,
+    /// Where the grid of fixed steps and outputs starts.
+    pub(super) start_time: f64,
+    pub(super) motion: Motion<f64>,
+    pub(super) tangents: Vec<Motion<Dual>>,
+    /// Sorted by pair.
+    pub(super) touches: Vec<Touch>,
+    /// Of each node, over the last stage.
+    pub(super) accelerations: Vec<Vec3>,
+    /// Of each touch's force; kept under error control with sensitivities alone.
+    pub(super) force_rates: Vec<Vec3>,
+    pub(super) control: Control,
+}
+
+impl<T: Clone> Clone for Motion<T> {
+    fn clone(&self) -> Self {
+        Self {
+            positions: self.positions.clone(),
+            orientations: self.orientations.clone(),
+            velocities: self.velocities.clone(),
+            forces: self.forces.clone(),
+        }
+    }
+
+    /// Reuses the storage, as a derived `Clone` would not.
+    fn clone_from(&mut self, source: &Self) {
+        self.positions.clone_from(&source.positions);
+        self.orientations.clone_from(&source.orientations);
+        self.velocities.clone_from(&source.velocities);
+        self.forces.clone_from(&source.forces);
+    }
+}
+
+impl<T: Real> Motion<T> {
+    #[inline(always)]
+    pub fn pose(&self, model: &Model, body: usize) -> Pose<T> {
+        Pose::new(self.positions[model.bodies[body].nodes.start], self.orientations[body])
+    }
+
+    /// Brings `poses` up to date. Static bodies are placed only when it is first filled.
+    #[inline(always)]
+    pub fn place(&self, model: &Model, poses: &mut Vec<Pose<T>>) {
+        for (index, body) in model.bodies.iter().enumerate() {
+            if index == poses.len() {
+                poses.push(self.pose(model, index));
+            } else if body.kind != BodyKind::Static {
+                poses[index] = self.pose(model, index);
+            }
+        }
+    }
+
+    /// Puts the bodies where this motion's velocities take those of `base` in `time`.
+    #[inline(always)]
+    pub fn advance_from(&mut self, base: &Self, model: &Model, time: f64) {
+        for (index, body) in model.bodies.iter().enumerate() {
+            let first = body.nodes.start;
+            let moved = match body.kind {
+                BodyKind::Static => continue,
+                BodyKind::Soft => body.nodes.clone(),
+                BodyKind::Rigid | BodyKind::Scripted => {
+                    let turn = self.velocities[first + 1].scaled(time);
+                    self.orientations[index] = base.orientations[index].turned(turn);
+                    first..first + 1
+                }
+            };
+            for node in moved {
+                self.positions[node] = base.positions[node] + self.velocities[node].scaled(time);
+            }
+        }
+    }
+
+    /// Puts scripted bodies on their paths at `from`, with the velocities that bring them to `to`.
+    fn drive(
+        &mut self,
+        model: &Model,
+        parameters: &Parameters<T>,
+        body: usize,
+        from: f64,
+        to: f64,
+    ) {
+        let (node, per_time) = (model.bodies[body].nodes.start, (to - from).recip());
+        let [start, end] = [from, to].map(|time| parameters.bodies[body].scripted_pose(time));
+        (self.positions[node], self.orientations[body]) = start;
+        self.velocities[node] = (end.0 - start.0).scaled(per_time);
+        self.velocities[node + 1] = (end.1 * start.1.inverse()).rotation_vector().scaled(per_time);
+    }
+}
+
+impl State {
+    /// The model's start, before any contact is found.
+    pub(super) fn start(model: &Model) -> Self {
+        let motion = model.parameters.start.clone();
+        let mut accelerations = vec![Vec3::zero(); motion.velocities.len()];
+        for (body, values) in model.bodies.iter().zip(&model.parameters.bodies) {
+            let falling = match body.kind {
+                BodyKind::Soft => body.nodes.len(),
+                BodyKind::Rigid => 1,
+                _ => continue,
+            };
+            let acceleration = model.parameters.gravity + values.force * values.mass.recip();
+            accelerations[body.nodes.start..][..falling].fill(acceleration);
+        }
+        let delays = vec![vec![Dual::from_re(0.0); model.bodies.len()]; model.tangents.len()];
+        Self {
+            time: 0.0,
+            start_time: 0.0,
+            motion,
+            tangents: model.tangents.iter().map(|parameters| parameters.start.clone()).collect(),
+            touches: Vec::new(),
+            accelerations,
+            force_rates: Vec::new(),
+            control: Control { next_step: model.settings.step, delays, ..Control::default() },
+        }
+    }
+
+    /// The simulated time, in seconds.
+    pub fn time(&self) -> f64 {
+        self.time
+    }
+
+    /// Copies all that a stage reads.
+    pub(super) fn copy_from(&mut self, source: &Self) {
+        self.motion.clone_from(&source.motion);
+        self.tangents.clone_from(&source.tangents);
+        self.touches.clone_from(&source.touches);
+        self.accelerations.clone_from(&source.accelerations);
+    }
+
+    /// [`Motion::advance_from`], with derivatives.
+    pub(super) fn advance_from(&mut self, base: &Self, model: &Model, time: f64) {
+        self.motion.advance_from(&base.motion, model, time);
+        for (tangent, base) in self.tangents.iter_mut().zip(&base.tangents) {
+            tangent.advance_from(base, model, time);
+        }
+    }
+
+    /// Sets the velocities to those of `from` plus `weight` times the way to those of `to`.
+    pub(super) fn blend_velocities(&mut self, from: &Self, to: &Self, weight: f64) {
+        fn blend<T: Real>(target: &mut Motion<T>, from: &Motion<T>, to: &Motion<T>, weight: f64) {
+            for ((v, from), to) in
+                target.velocities.iter_mut().zip(&from.velocities).zip(&to.velocities)
+            {
+                *v = *from + (*to - *from).scaled(weight);
+            }
+        }
+        blend(&mut self.motion, &from.motion, &to.motion, weight);
+        for ((tangent, from), to) in self.tangents.iter_mut().zip(&from.tangents).zip(&to.tangents)
+        {
+            blend(tangent, from, to, weight);
+        }
+    }
+
+    /// Readies the scripted bodies for a stage from `from` to `to`.
+    #[inline]
+    pub(super) fn drive(&mut self, model: &Model, from: f64, to: f64) {
+        for (body, _) in
+            model.bodies.iter().enumerate().filter(|(_, b)| b.kind == BodyKind::Scripted)
+        {
+            self.motion.drive(model, &model.parameters, body, from, to);
+            for (tangent, parameters) in self.tangents.iter_mut().zip(&model.tangents) {
+                tangent.drive(model, parameters, body, from, to);
+            }
+        }
+    }
+
+    /// Whether a pair exerts a force.
+    pub(super) fn presses(&self, bodies: [u32; 2]) -> bool {
+        let first = self.touches.partition_point(|touch| touch.bodies < bodies);
+        let touches = self.touches[first..].iter().zip(&self.motion.forces[first..]);
+        touches.take_while(|(touch, _)| touch.bodies == bodies).any(|(_, force)| !force.vanishes())
+    }
+}
+
+/// The index ranges of the touches of each pair.
+#[inline(always)]
+pub fn pair_ranges(touches: &[Touch]) -> impl Iterator<Item = std::ops::Range<usize>> {
+    let mut end = 0;
+    touches.chunk_by(|a, b| a.bodies == b.bodies).map(move |pair| {
+        end += pair.len();
+        end - pair.len()..end
+    })
+}

@@ -1,0 +1,149 @@
+//! Builds an island's energies. The same code runs on values and on dual numbers.
+
+use super::islands::Members;
+use super::model::{BodyKind, Model};
+use super::parameters::Parameters;
+use super::state::{Motion, Touch};
+use crate::energy::{AppliedLoads, Elasticity, Inertia, Pins, Potentials};
+use crate::math::{Attachment, NO_NODE, Pose, Real, Vec3};
+
+/// What all the islands of a stage share.
+#[derive(Clone, Copy)]
+pub struct Setting<'a> {
+    pub model: &'a Model,
+    pub step: f64,
+    /// How far into the stage the geometry is taken: 0 or `step`.
+    pub lead: f64,
+    pub touches: &'a [Touch],
+    pub first_nodes: &'a [u32],
+    /// The force and the torque that the caller adds to each body. May be empty.
+    pub pushes: &'a [[Vec3; 2]],
+}
+
+/// A stage's numbers, in one kind of scalar.
+#[derive(Clone, Copy)]
+pub struct Numbers<'a, T> {
+    pub parameters: &'a Parameters<T>,
+    pub base: &'a Motion<T>,
+    /// The base, moved on by `lead` at these velocities. Geometry is linearised here.
+    pub ahead: &'a Motion<T>,
+    pub poses: &'a [Pose<T>],
+}
+
+impl Setting<'_> {
+    /// A body's point as an attachment to the island's nodes, and to the whole model's.
+    #[inline(always)]
+    pub fn attach<T: Real>(&self, body: usize, vertex: u32, arm: Vec3<T>) -> [Attachment<T>; 2] {
+        let layout = &self.model.bodies[body];
+        let everywhere =
+            if layout.kind == BodyKind::Static { NO_NODE } else { layout.nodes.start as u32 };
+        [self.first_nodes[body], everywhere].map(
+            #[inline(always)]
+            |first| match (first, layout.kind) {
+                (NO_NODE, _) => Attachment { node: NO_NODE, spin: NO_NODE, arm },
+                (_, BodyKind::Soft) => Attachment { node: first + vertex, spin: NO_NODE, arm },
+                _ => Attachment { node: first, spin: first + 1, arm },
+            },
+        )
+    }
+}
+
+/// An island's energies, contact aside.
+#[derive(Clone, Debug)]
+pub struct Terms<T> {
+    pub inertia: Inertia<T>,
+    pub loads: AppliedLoads<T>,
+    pub elasticity: Elasticity<T>,
+    pub pins: Pins<T>,
+    pub potentials: Potentials<T>,
+}
+
+impl<T: Real> Default for Terms<T> {
+    fn default() -> Self {
+        Self {
+            inertia: Inertia::new(),
+            loads: AppliedLoads { impulses: Vec::new() },
+            elasticity: Elasticity::new(),
+            pins: Pins { step: 0.0, springs: Vec::new() },
+            potentials: Potentials { step: 0.0, terms: Vec::new() },
+        }
+    }
+}
+
+impl<T: Real> Terms<T> {
+    #[inline(always)]
+    pub fn assemble(&mut self, setting: &Setting, numbers: &Numbers<T>, members: &Members) {
+        let step = setting.step;
+        self.inertia.reset(step);
+        self.elasticity.reset(step);
+        self.loads.impulses.clear();
+        self.pins.springs.clear();
+        self.potentials.terms.clear();
+        (self.pins.step, self.potentials.step) = (step, step);
+
+        for &body in &members.bodies {
+            let (values, first) =
+                (&numbers.parameters.bodies[body], setting.model.bodies[body].nodes.start);
+            let (mut force, mut torque) =
+                (values.force + numbers.parameters.gravity * values.mass, values.torque);
+            if let Some([extra_force, extra_torque]) = setting.pushes.get(body) {
+                force += Vec3::of(*extra_force);
+                torque += Vec3::of(*extra_torque);
+            }
+            if values.soft.is_some() {
+                self.add_soft(setting, numbers, body, force);
+            } else {
+                let velocities = &numbers.base.velocities;
+                self.inertia.add_mass(values.mass, velocities[first]);
+                self.inertia.add_spin(
+                    values.moments,
+                    &numbers.poses[body].rotation,
+                    velocities[first + 1],
+                );
+                self.loads.impulses.extend([force.scaled(step), torque.scaled(step)]);
+            }
+        }
+        for &custom in &members.customs {
+            self.add_custom(setting, numbers, custom);
+        }
+    }
+
+    fn add_soft(&mut self, setting: &Setting, numbers: &Numbers<T>, body: usize, force: Vec3<T>) {
+        let (values, nodes) =
+            (&numbers.parameters.bodies[body], setting.model.bodies[body].nodes.clone());
+        let Some(soft) = &values.soft else { return };
+        let (first, positions) =
+            (setting.first_nodes[body] as usize, &numbers.base.positions[nodes.clone()]);
+        let fall = force * (values.mass.recip() * setting.step);
+        for (mass, velocity) in soft.masses.iter().zip(&numbers.base.velocities[nodes.clone()]) {
+            self.inertia.add_mass(*mass, *velocity);
+            self.loads.impulses.push(fall * *mass);
+        }
+        self.elasticity.add(&soft.solid, first, positions);
+        let start = &numbers.parameters.start.positions[nodes];
+        for &(vertex, stiffness) in &soft.springs {
+            self.pins.springs.push((first + vertex, stiffness, positions[vertex] - start[vertex]));
+        }
+    }
+
+    fn add_custom(&mut self, setting: &Setting, numbers: &Numbers<T>, index: usize) {
+        let (custom, (parameters, offsets)) =
+            (&setting.model.customs[index], &numbers.parameters.customs[index]);
+        let points = custom.points.iter().zip(offsets).map(|(&(body, vertex), offset)| {
+            let (layout, pose) = (&setting.model.bodies[body], &numbers.poses[body]);
+            let arm = pose.rotation * *offset;
+            let position = match layout.kind {
+                BodyKind::Soft => numbers.ahead.positions[layout.nodes.start + vertex as usize],
+                _ => pose.origin + arm,
+            };
+            let [local, global] = setting.attach(body, vertex, arm);
+            // A scripted point's motion over the stage is known, and no unknown adds it.
+            let known = if layout.kind.is_dynamic() { 0.0 } else { setting.step };
+            (
+                position + global.velocity(&numbers.ahead.velocities).scaled(known - setting.lead),
+                local,
+            )
+        });
+        self.potentials.add(&custom.potential, parameters, points.collect());
+    }
+}

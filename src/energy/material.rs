@@ -1,0 +1,74 @@
+//! Energy densities ψ(I, J), with I = tr FᵀF and J = det F. A planar body is in plane strain.
+
+use serde::{Deserialize, Serialize};
+
+use crate::math::Scalar;
+
+/// The form of a soft body's energy density. In each, μ and λ are the small-strain Lamé constants.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum MaterialModel {
+    /// Smith, de Goes and Kim (2018). It is finite for inverted elements, and pushes them back.
+    ///
+    /// ⅔ μ (I − 3 − ln((I + 1)/4)) − μ (J − 1) + ½ (λ + ⅚ μ) (J − 1)²
+    #[default]
+    StableNeoHookean,
+    /// ½ μ (I − 3) − μ (J − 1) + ½ (λ + μ) (J − 1)². Elements may invert.
+    PolynomialNeoHookean,
+    /// ½ μ (I − 3) − μ ln J + ½ λ ln² J. It is infinite for inverted elements, so none inverts.
+    NeoHookean,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Elastic<T> {
+    pub model: MaterialModel,
+    pub mu: T,
+    pub lambda: T,
+}
+
+/// ψ and its derivatives. No model mixes I with J.
+pub struct Density<T> {
+    pub value: T,
+    pub by_i: T,
+    pub by_ii: T,
+    pub by_j: T,
+    pub by_jj: T,
+}
+
+impl<T: Scalar> Elastic<T> {
+    pub fn new(model: MaterialModel, young: T, poisson: T) -> Self {
+        let mu = young / (poisson * 2.0 + 2.0);
+        Self { model, mu, lambda: mu * poisson / (-poisson + 0.5) }
+    }
+
+    #[inline(always)]
+    pub fn density(&self, i: T, j: T) -> Density<T> {
+        let (mu, lambda, swell) = (self.mu, self.lambda, j - 1.0);
+        let mut psi = Density {
+            value: mu * (i - 3.0) * 0.5,
+            by_i: mu * 0.5,
+            by_ii: T::zero(),
+            by_j: T::zero(),
+            by_jj: lambda + mu,
+        };
+        if self.model == MaterialModel::NeoHookean {
+            let (log, inverse) = (j.ln(), j.recip());
+            let barrier = log * (lambda * log * 0.5 - mu);
+            psi.value += T::select(j.positive(), barrier, T::of(f64::INFINITY));
+            psi.by_j = (lambda * log - mu) * inverse;
+            psi.by_jj = (lambda * inverse - psi.by_j) * inverse;
+            return psi;
+        }
+        if self.model == MaterialModel::StableNeoHookean {
+            let (shear, inverse) = (mu * (2.0 / 3.0), (i + 1.0).recip());
+            psi.value = shear * (i - 3.0 - ((i + 1.0) * 0.25).ln());
+            psi.by_i = shear * i * inverse;
+            psi.by_ii = shear * inverse * inverse;
+            psi.by_jj = lambda + mu * (5.0 / 6.0);
+        }
+        psi.value += swell * (psi.by_jj * swell * 0.5 - mu);
+        psi.by_j = psi.by_jj * swell - mu;
+        psi
+    }
+}

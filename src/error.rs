@@ -1,0 +1,43 @@
+//! The crate's one error type.
+
+/// Why a call failed. Each message names the place and the cause.
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// A scene, file, path or option is wrong.
+    #[error("{0}")]
+    Input(String),
+    /// A step could not be solved, even in small parts. The simulation keeps its last good state.
+    #[error("no convergence at t = {time} s, in the step of {}", .bodies.join(", "))]
+    NoConvergence {
+        /// The start of the step, in seconds.
+        time: f64,
+        /// The bodies that were being solved together.
+        bodies: Vec<String>,
+    },
+    /// No allowed parameter values give the calibration's target.
+    #[error("{0}")]
+    OutOfReach(String),
+    /// A result could not be written.
+    #[error("{0}")]
+    Output(String),
+}
+
+/// A result with this crate's [`Error`].
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// Returns early with an [`Error::Input`], formatted as by `format!`.
+macro_rules! refuse {
+    ($($message:tt)*) => {
+        return Err($crate::Error::Input(format!($($message)*)))
+    };
+}
+pub(crate) use refuse;
+
+/// "; did you mean `x`?" for the known name nearest to a misspelt one.
+pub(crate) fn suggestion<'a>(wrong: &str, known: impl IntoIterator<Item = &'a str>) -> String {
+    known
+        .into_iter()
+        .min_by_key(|name| strsim::damerau_levenshtein(wrong, name))
+        .map_or_else(String::new, |name| format!("; did you mean `{name}`?"))
+}

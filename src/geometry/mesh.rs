@@ -1,0 +1,136 @@
+use std::collections::HashMap;
+
+use crate::math::{Mat3, Real, Scalar, Vec3};
+
+/// Triangles in the plane, or tetrahedra in space.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Mesh {
+    /// 2 for triangles, 3 for tetrahedra.
+    pub dimension: usize,
+    /// The positions of the vertices.
+    pub vertices: Vec<Vec3>,
+    /// The vertices of each element. A triangle ignores the fourth.
+    pub elements: Vec<[u32; 4]>,
+}
+
+/// The rest shape of one element.
+#[derive(Clone, Copy, Debug)]
+pub struct Simplex<T> {
+    /// The gradients of the shape functions of all vertices but the first.
+    pub gradients: Mat3<T>,
+    pub volume: T,
+}
+
+impl Mesh {
+    /// A centred unit box, each cell cut into two triangles or six tetrahedra along its diagonal.
+    pub fn grid(cells: &[usize]) -> Self {
+        let dimension = cells.len();
+        let count = |axis: usize| cells.get(axis).copied().unwrap_or(0);
+        let strides = [1, count(0) + 1, (count(0) + 1) * (count(1) + 1)];
+        let walks: &[[usize; 3]] = match dimension {
+            2 => &[[0, 1, 2], [1, 0, 2]],
+            _ => &[[0, 1, 2], [0, 2, 1], [1, 0, 2], [1, 2, 0], [2, 0, 1], [2, 1, 0]],
+        };
+        let (mut vertices, mut elements) = (Vec::new(), Vec::new());
+        for index in 0..strides[2] * (count(2) + 1) {
+            let at = [0, 1, 2].map(|axis| index / strides[axis] % (count(axis) + 1));
+            let coordinate = |i: usize| at[i] as f64 / count(i) as f64 - 0.5;
+            vertices.push(Vec3::from_fn(|i| if i < dimension { coordinate(i) } else { 0.0 }));
+            if (0..dimension).all(|axis| at[axis] < count(axis)) {
+                for walk in walks {
+                    let mut element = [index as u32; 4];
+                    for step in 0..dimension {
+                        element[step + 1] = element[step] + strides[walk[step]] as u32;
+                    }
+                    elements.push(element);
+                }
+            }
+        }
+        Self { dimension, vertices, elements }
+    }
+
+    /// A mesh from lists that a user gave, or what is wrong with them.
+    pub fn from_lists(
+        dimension: usize,
+        vertices: Vec<Vec3>,
+        lists: &[Vec<u32>],
+    ) -> Result<Self, String> {
+        let mut mesh = Self { dimension, vertices, elements: Vec::new() };
+        let (mut used, count) = (vec![false; mesh.vertices.len()], mesh.vertices.len());
+        for (index, list) in lists.iter().enumerate() {
+            if list.len() != dimension + 1 || list.iter().any(|&vertex| vertex as usize >= count) {
+                return Err(format!(
+                    "needs {} vertices, each under {count}, in element {index}",
+                    dimension + 1
+                ));
+            }
+            mesh.elements.push([0, 1, 2, 3].map(|corner| list.get(corner).copied().unwrap_or(0)));
+            if mesh.is_flat(&mesh.elements[index]) {
+                return Err(format!("has no volume in element {index}"));
+            }
+            list.iter().for_each(|&vertex| used[vertex as usize] = true);
+        }
+        match used.iter().position(|used| !used) {
+            Some(vertex) => Err(format!("has no element at vertex {vertex}")),
+            None if lists.is_empty() => Err("has no elements".into()),
+            None => Ok(mesh),
+        }
+    }
+
+    /// Removes the vertices that no element has. The others keep their order.
+    pub fn drop_unused_vertices(&mut self) {
+        let mut used: Vec<u32> =
+            self.elements.iter().flat_map(|element| self.corners(element)).copied().collect();
+        used.sort_unstable();
+        used.dedup();
+        self.vertices = used.iter().map(|&vertex| self.vertices[vertex as usize]).collect();
+        for vertex in self.elements.iter_mut().flatten() {
+            *vertex = used.partition_point(|used| used < vertex) as u32;
+        }
+    }
+
+    pub fn corners<'a>(&self, element: &'a [u32; 4]) -> &'a [u32] {
+        &element[..=self.dimension]
+    }
+
+    /// An element's rest shape with the vertices at `positions`, whichever way round it is numbered.
+    pub fn simplex<T: Real>(&self, element: &[u32; 4], positions: &[Vec3<T>]) -> Simplex<T> {
+        let edge = |k: usize| positions[element[k] as usize] - positions[element[0] as usize];
+        let planar = self.dimension == 2;
+        let edges = Mat3([edge(1), edge(2), if planar { Vec3::axis(2) } else { edge(3) }]);
+        let determinant = edges.determinant();
+        let share = if planar { 0.5 } else { 1.0 / 6.0 };
+        Simplex {
+            gradients: edges.cofactors() * determinant.recip(),
+            volume: determinant.at_least(-determinant) * share,
+        }
+    }
+
+    /// Whether an element has no volume to speak of.
+    pub fn is_flat(&self, element: &[u32; 4]) -> bool {
+        let at = |vertex: &u32| self.vertices[*vertex as usize];
+        let extent =
+            super::Bounds::of_points(self.corners(element).iter().map(at)).size().max_abs();
+        self.simplex(element, &self.vertices).volume <= 1e-12 * extent.powi(self.dimension as i32)
+    }
+
+    /// The vertices of the facets that belong to one element alone, in order.
+    pub fn boundary_vertices(&self) -> Vec<u32> {
+        let mut uses: HashMap<[u32; 4], u32> = HashMap::new();
+        for element in &self.elements {
+            for left_out in 0..=self.dimension {
+                let mut facet = *element;
+                facet[left_out] = u32::MAX;
+                facet[self.dimension + 1..].fill(u32::MAX);
+                facet.sort_unstable();
+                *uses.entry(facet).or_default() += 1;
+            }
+        }
+        let outer = uses.iter().filter(|(_, count)| **count == 1);
+        let mut vertices: Vec<u32> =
+            outer.flat_map(|(facet, _)| &facet[..self.dimension]).copied().collect();
+        vertices.sort_unstable();
+        vertices.dedup();
+        vertices
+    }
+}

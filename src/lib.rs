@@ -1,0 +1,50 @@
+//! A differentiable contact simulator for rigid and soft bodies.
+//!
+//! Describe a [`Scene`], in Rust or in a file, and run a [`Simulation`] of it. Name any of the
+//! scene's numbers to get sensitivities to them, or let [`calibrate`] fit them.
+//!
+//! ```
+//! use osculate::{Body, Scene, Shape};
+//!
+//! let mut scene = Scene::new(0.5);
+//! scene.contact.dissipation = Some(0.1);
+//! scene.add(Body::fixed("floor", Shape::plane()));
+//! let ball = scene.add(Body::rigid("ball", Shape::sphere(0.05)).position([0.0, 0.0, 0.55]));
+//!
+//! let mut simulation = scene.simulate_with(&["contact.dissipation"])?;
+//! simulation.run()?;
+//!
+//! // The ball is on its way up, and more dissipation would leave it lower.
+//! assert!(simulation.body(ball).velocity.z > 0.0);
+//! assert!(simulation.sensitivity(ball, "contact.dissipation")?.position.z < 0.0);
+//! # Ok::<(), osculate::Error>(())
+//! ```
+//!
+//! Each module uses only those before it: [`math`], `geometry`, [`energy`], `solver`, [`contact`],
+//! `dynamics`, [`formats`], [`scene`], [`calibrate`] and [`report`].
+
+#![warn(missing_docs)]
+#![forbid(unsafe_code)]
+
+pub mod calibrate;
+pub mod contact;
+mod dynamics;
+pub mod energy;
+mod error;
+pub mod formats;
+mod geometry;
+pub mod math;
+pub mod report;
+pub mod scene;
+mod solver;
+
+pub use dynamics::{
+    BodyId, BodyKind, BodyState, Contact, Model, PairRecord, Probe, Simulation, State, Statistics,
+};
+pub use energy::{MaterialModel, Potential};
+pub use error::{Error, Result};
+pub use math::{Quat, Real, Scalar, Vec3};
+pub use scene::{
+    Body, ContactModel, ContactSettings, CustomEnergy, Keyframe, Material, Pair, Pin, Point, Scene,
+    Shape,
+};

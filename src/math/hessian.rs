@@ -1,0 +1,103 @@
+use super::{LANES, Lanes, Link, Mat3, Vec3, vectorised};
+
+/// A sparse matrix of 3 by 3 blocks, one row and column a node, that energies add to.
+///
+/// It is a plain list of terms: no pattern has to be known ahead, and repeats add up.
+#[derive(Clone, Debug, Default)]
+pub struct Hessian {
+    diagonal: Vec<Mat3>,
+    /// Blocks at (i, j) whose transposes stand at (j, i).
+    couplings: Vec<(u32, u32, Mat3)>,
+    /// Terms Jᵀ G J of point pairs, which are cheaper to apply than to assemble.
+    links: Vec<(Link, Mat3<Lanes>)>,
+}
+
+impl Hessian {
+    /// Empties the matrix and sets its size.
+    #[inline]
+    pub fn reset(&mut self, nodes: usize) {
+        self.diagonal.clear();
+        self.diagonal.resize(nodes, Mat3::zero());
+        self.couplings.clear();
+        self.links.clear();
+    }
+
+    /// The number of block rows.
+    pub fn nodes(&self) -> usize {
+        self.diagonal.len()
+    }
+
+    /// Adds a block on the diagonal.
+    #[inline(always)]
+    pub fn add_diagonal(&mut self, node: usize, block: Mat3) {
+        self.diagonal[node] += block;
+    }
+
+    /// Adds `block` at (`row`, `column`), off the diagonal, and its transpose at (`column`, `row`).
+    #[inline(always)]
+    pub fn add_coupling(&mut self, row: usize, column: usize, block: Mat3) {
+        self.couplings.push((row as u32, column as u32, block));
+    }
+
+    #[inline(always)]
+    pub(crate) fn add_link(&mut self, link: &Link, stiffness: Mat3<Lanes>) {
+        self.links.push((*link, stiffness));
+    }
+
+    /// Sets `product` to this matrix times `x`.
+    pub fn multiply(&self, x: &[Vec3], product: &mut [Vec3]) {
+        vectorised(
+            #[inline(always)]
+            || {
+                for ((out, block), x) in product.iter_mut().zip(&self.diagonal).zip(x) {
+                    *out = *block * *x;
+                }
+                for (row, column, block) in &self.couplings {
+                    product[*row as usize] += *block * x[*column as usize];
+                    product[*column as usize] += block.transpose_times(x[*row as usize]);
+                }
+                for (link, stiffness) in &self.links {
+                    link.push(*stiffness * link.velocity(x), product);
+                }
+            },
+        )
+    }
+
+    /// xᵀ H x without the links' share.
+    pub(crate) fn curvature_without_links(&self, x: &[Vec3]) -> f64 {
+        let own: f64 = self.diagonal.iter().zip(x).map(|(block, x)| x.dot(*block * *x)).sum();
+        let coupled = self.couplings.iter();
+        let shared: f64 = coupled.map(|(i, j, b)| x[*i as usize].dot(*b * x[*j as usize])).sum();
+        own + 2.0 * shared
+    }
+
+    /// Visits every term as (row, column, block).
+    #[inline(always)]
+    pub fn for_each_block(&self, mut visit: impl FnMut(u32, u32, Mat3)) {
+        for (row, column, block) in &self.couplings {
+            visit(*row, *column, *block);
+            visit(*column, *row, block.transpose());
+        }
+        self.for_each_own_block(&mut visit);
+        for (link, stiffness) in &self.links {
+            for lane in (0..LANES).filter(|&lane| link.joins_two(lane)) {
+                let (a, b) = (link.end(0, lane), link.end(1, lane));
+                let opposed = -stiffness.lane(lane);
+                a.blocks(&b, &opposed, &mut visit);
+                b.blocks(&a, &opposed, &mut visit);
+            }
+        }
+    }
+
+    /// Visits the terms that lie within one vertex or one rigid body.
+    #[inline(always)]
+    pub(crate) fn for_each_own_block(&self, mut visit: impl FnMut(u32, u32, Mat3)) {
+        for (node, block) in self.diagonal.iter().enumerate() {
+            visit(node as u32, node as u32, *block);
+        }
+        for (link, stiffness) in &self.links {
+            link.own_blocks(0, stiffness, &mut visit);
+            link.own_blocks(1, stiffness, &mut visit);
+        }
+    }
+}

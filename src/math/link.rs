@@ -1,0 +1,187 @@
+//! The map from node velocities to the velocity of a material point, and its transpose.
+
+use super::{LANES, Lanes, Mat3, Scalar, Vec3};
+
+/// Stands for a node that is not among the unknowns. It reads as zero and ignores writes.
+pub const NO_NODE: u32 = u32::MAX;
+
+#[inline(always)]
+fn read<T: Scalar>(values: &[Vec3<T>], node: u32) -> Vec3<T> {
+    match values.get(node as usize) {
+        Some(value) => *value,
+        None => Vec3::zero(),
+    }
+}
+
+/// A point that moves with a vertex (`node` alone) or a rigid body (`node` and `spin`).
+#[derive(Clone, Copy, Debug)]
+pub struct Attachment<T = f64> {
+    pub node: u32,
+    pub spin: u32,
+    /// From the centre of mass to the point.
+    pub arm: Vec3<T>,
+}
+
+impl<T: Scalar> Attachment<T> {
+    /// v + ω × arm.
+    #[inline(always)]
+    pub fn velocity(&self, velocities: &[Vec3<T>]) -> Vec3<T> {
+        let linear = read(velocities, self.node);
+        match velocities.get(self.spin as usize) {
+            Some(spin) => linear + spin.cross(self.arm),
+            None => linear,
+        }
+    }
+
+    /// Adds an impulse at the point to its nodes.
+    #[inline(always)]
+    pub fn push(&self, impulse: Vec3<T>, sums: &mut [Vec3<T>]) {
+        if let Some(sum) = sums.get_mut(self.node as usize) {
+            *sum += impulse;
+        }
+        if let Some(sum) = sums.get_mut(self.spin as usize) {
+            *sum += self.arm.cross(impulse);
+        }
+    }
+}
+
+impl Attachment {
+    /// Visits the blocks of Jᵀ `stiffness` J′, where J is this point's map and J′ that of `other`.
+    #[inline(always)]
+    pub fn blocks(&self, other: &Self, stiffness: &Mat3, mut visit: impl FnMut(u32, u32, Mat3)) {
+        if self.node == NO_NODE || other.node == NO_NODE {
+            return;
+        }
+        visit(self.node, other.node, *stiffness);
+        if self.spin != NO_NODE {
+            visit(self.spin, other.node, stiffness.moment_at(self.arm));
+        }
+        if other.spin != NO_NODE {
+            let turned = stiffness.turned_by(other.arm);
+            visit(self.node, other.spin, turned);
+            if self.spin != NO_NODE {
+                visit(self.spin, other.spin, turned.moment_at(self.arm));
+            }
+        }
+    }
+}
+
+/// A pair of attachments in each lane. The link's velocity is the first's less the second's.
+#[derive(Clone, Copy, Debug)]
+pub struct Link {
+    pub nodes: [[u32; LANES]; 2],
+    pub spins: [[u32; LANES]; 2],
+    pub arms: [Vec3<Lanes>; 2],
+}
+
+impl Default for Link {
+    #[inline(always)]
+    fn default() -> Self {
+        let none = [[NO_NODE; LANES]; 2];
+        Self { nodes: none, spins: none, arms: [Vec3::zero(); 2] }
+    }
+}
+
+impl Link {
+    #[inline(always)]
+    pub fn set_lane(&mut self, lane: usize, ends: &[Attachment; 2]) {
+        for (side, end) in ends.iter().enumerate() {
+            self.nodes[side][lane] = end.node;
+            self.spins[side][lane] = end.spin;
+            self.arms[side].set_lane(lane, end.arm);
+        }
+    }
+
+    #[inline(always)]
+    pub fn end(&self, side: usize, lane: usize) -> Attachment {
+        Attachment {
+            node: self.nodes[side][lane],
+            spin: self.spins[side][lane],
+            arm: self.arms[side].lane(lane),
+        }
+    }
+
+    #[inline(always)]
+    pub fn joins_two(&self, lane: usize) -> bool {
+        self.nodes[0][lane] != NO_NODE && self.nodes[1][lane] != NO_NODE
+    }
+
+    /// Visits the blocks of Jᵀ `stiffness` J for the ends on one side.
+    #[inline(always)]
+    pub fn own_blocks(
+        &self,
+        side: usize,
+        stiffness: &Mat3<Lanes>,
+        visit: &mut impl FnMut(u32, u32, Mat3),
+    ) {
+        let (nodes, spins, arm) = (self.nodes[side], self.spins[side], self.arms[side]);
+        if nodes == [NO_NODE; LANES] {
+            return;
+        }
+        let turned = stiffness.turned_by(arm);
+        let terms = [
+            (nodes, nodes, *stiffness),
+            (spins, nodes, stiffness.moment_at(arm)),
+            (nodes, spins, turned),
+            (spins, spins, turned.moment_at(arm)),
+        ];
+        // Lanes that all lie on one body are summed and visited once.
+        let one_body = nodes.iter().all(|&node| node == nodes[0]);
+        for (rows, columns, blocks) in &terms {
+            for lane in 0..if one_body { 1 } else { LANES } {
+                if rows[lane] != NO_NODE && columns[lane] != NO_NODE {
+                    let block = if one_body { blocks.sum() } else { blocks.lane(lane) };
+                    visit(rows[lane], columns[lane], block);
+                }
+            }
+        }
+    }
+
+    #[inline(always)]
+    pub fn velocity(&self, velocities: &[Vec3]) -> Vec3<Lanes> {
+        self.end_velocity(0, velocities) - self.end_velocity(1, velocities)
+    }
+
+    #[inline(always)]
+    fn end_velocity(&self, side: usize, velocities: &[Vec3]) -> Vec3<Lanes> {
+        if self.nodes[side] == [NO_NODE; LANES] {
+            return Vec3::zero();
+        }
+        Vec3::gather(velocities, self.nodes[side])
+            + Vec3::gather(velocities, self.spins[side]).cross(self.arms[side])
+    }
+
+    /// Adds an impulse to the first ends and its opposite to the second.
+    #[inline(always)]
+    pub fn push(&self, impulse: Vec3<Lanes>, sums: &mut [Vec3]) {
+        self.push_end(0, impulse, sums);
+        self.push_end(1, -impulse, sums);
+    }
+
+    #[inline(always)]
+    fn push_end(&self, side: usize, impulse: Vec3<Lanes>, sums: &mut [Vec3]) {
+        if self.nodes[side] != [NO_NODE; LANES] {
+            impulse.scatter(sums, self.nodes[side]);
+            self.arms[side].cross(impulse).scatter(sums, self.spins[side]);
+        }
+    }
+}
+
+impl Vec3<Lanes> {
+    #[inline(always)]
+    pub(crate) fn gather(values: &[Vec3], [a, b, c, d]: [u32; LANES]) -> Self {
+        Self::from_lanes([read(values, a), read(values, b), read(values, c), read(values, d)])
+    }
+
+    /// Adds each lane to its node, in order.
+    #[inline(always)]
+    pub(crate) fn scatter(self, sums: &mut [Vec3], nodes: [u32; LANES]) {
+        // Whole lanes in memory: the optimiser otherwise splits all the arithmetic that feeds them.
+        let lanes = std::hint::black_box(self);
+        for (lane, node) in nodes.into_iter().enumerate() {
+            if let Some(sum) = sums.get_mut(node as usize) {
+                *sum += lanes.lane(lane);
+            }
+        }
+    }
+}

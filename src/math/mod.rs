@@ -1,0 +1,23 @@
+//! Numbers and small linear algebra.
+//!
+//! Every formula of the simulator is written once, over [`Scalar`]. It then runs on `f64`, on dual
+//! numbers for derivatives, and on SIMD lanes for speed.
+
+mod dual;
+mod hessian;
+mod lanes;
+mod link;
+mod matrix;
+mod rotation;
+mod scalar;
+mod vector;
+
+pub use dual::{Dual, TANGENTS, tangents, with_tangents};
+pub use hessian::Hessian;
+pub(crate) use lanes::{LANES, Lanes, vectorised};
+pub(crate) use link::{Attachment, Link, NO_NODE};
+pub use matrix::Mat3;
+pub(crate) use rotation::Pose;
+pub use rotation::Quat;
+pub use scalar::{Real, Scalar};
+pub use vector::Vec3;

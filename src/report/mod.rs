@@ -1,0 +1,9 @@
+//! Results for people and for programs: the summary of a run, and CSV tables.
+
+mod summary;
+mod table;
+mod text;
+
+pub use summary::Summary;
+pub use table::{ProbeTable, Trajectory};
+pub use text::rounded;

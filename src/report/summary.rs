@@ -1,0 +1,138 @@
+use indexmap::IndexMap;
+use serde::Serialize;
+
+use crate::dynamics::{BodyKind, BodyState, Model, Simulation, Statistics};
+use crate::math::{Quat, Vec3};
+use crate::scene::Numbers;
+
+/// The state at the end of a run, and its extremes. It serialises to the JSON of `run --json`, and
+/// displays as the text of `run`.
+#[derive(Clone, Debug, Serialize)]
+pub struct Summary {
+    pub(super) time: f64,
+    pub(super) setup_seconds: f64,
+    #[serde(flatten)]
+    pub(super) statistics: Statistics,
+    pub(super) bodies: IndexMap<String, BodySummary>,
+    pub(super) contacts: Vec<ContactSummary>,
+    pub(super) sensitivities: IndexMap<String, Sensitivities>,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub(super) struct BodySummary {
+    pub position: Numbers,
+    pub orientation: Numbers,
+    pub velocity: Numbers,
+    pub angular_velocity: Numbers,
+    pub contact_force: Numbers,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub max_displacement: Option<f64>,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub(super) struct ContactSummary {
+    pub bodies: [String; 2],
+    pub point: Numbers,
+    pub force: Numbers,
+    pub torque: Numbers,
+    /// Point contact has none.
+    pub area: f64,
+    pub penetration: f64,
+    pub peak_force: f64,
+    pub max_penetration: f64,
+    pub seconds: f64,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub(super) struct Sensitivities {
+    pub bodies: IndexMap<String, BodySummary>,
+}
+
+fn vector(model: &Model, v: Vec3) -> Numbers {
+    // Adding zero turns −0 into 0.
+    Numbers::List(v.to_array()[..model.dimension()].iter().map(|x| x + 0.0).collect())
+}
+
+fn axial(model: &Model, v: Vec3) -> Numbers {
+    if model.dimension() == 2 { Numbers::One(v.z + 0.0) } else { vector(model, v) }
+}
+
+/// The bodies that move, by name. `angle` gives a planar body's, from its index and quaternion.
+fn moving(
+    model: &Model,
+    states: &[BodyState],
+    angle: impl Fn(usize, Quat) -> f64,
+) -> IndexMap<String, BodySummary> {
+    let bodies =
+        model.bodies().zip(states).filter(|(body, _)| model.kind(*body) != BodyKind::Static);
+    let summaries = bodies.map(|(body, state)| {
+        let summary = BodySummary {
+            position: vector(model, state.position),
+            orientation: if model.dimension() == 2 {
+                angle(body.0, state.orientation).into()
+            } else {
+                state.orientation.to_array().into()
+            },
+            velocity: vector(model, state.velocity),
+            angular_velocity: axial(model, state.angular_velocity),
+            contact_force: vector(model, state.contact_force),
+            max_displacement: None,
+        };
+        (model.name(body).to_owned(), summary)
+    });
+    summaries.collect()
+}
+
+impl Summary {
+    /// The summary of a simulation so far. `setup_seconds` is how long it took to load.
+    pub fn new(simulation: &Simulation, setup_seconds: f64) -> Self {
+        let (model, states) = (simulation.model(), simulation.bodies());
+        let mut bodies = moving(model, &states, |_, q| q.rotation_vector().z);
+        for body in model.bodies() {
+            if let Some(summary) = bodies.get_mut(model.name(body)) {
+                summary.max_displacement = Some(simulation.max_displacement(body));
+            }
+        }
+
+        let present = simulation.contacts();
+        let contacts = simulation.pair_records().into_iter().map(|(pair, record)| {
+            let now = present
+                .binary_search_by_key(&pair, |contact| contact.bodies)
+                .ok()
+                .map(|index| present[index]);
+            let [point, force, torque] =
+                now.map(|now| [now.point, now.force, now.torque]).unwrap_or_default();
+            ContactSummary {
+                bodies: pair.map(|body| model.name(body).into()),
+                point: vector(model, point),
+                force: vector(model, force),
+                torque: axial(model, torque),
+                area: 0.0,
+                penetration: now.map_or(0.0, |now| now.penetration),
+                peak_force: record.peak_force,
+                max_penetration: record.max_penetration,
+                seconds: record.seconds,
+            }
+        });
+
+        let sensitivities = model.wrt().iter().filter_map(|path| {
+            let angle = |body: usize, derivative: Quat| {
+                2.0 * (derivative * states[body].orientation.inverse()).v.z
+            };
+            Some((
+                path.clone(),
+                Sensitivities {
+                    bodies: moving(model, &simulation.sensitivities(path).ok()?, angle),
+                },
+            ))
+        });
+        Self {
+            time: simulation.time(),
+            setup_seconds,
+            statistics: simulation.statistics(),
+            bodies,
+            contacts: contacts.collect(),
+            sensitivities: sensitivities.collect(),
+        }
+    }
+}

@@ -1,0 +1,109 @@
+//! CSV files that are streamed row by row, and appear whole when finished.
+
+use std::path::Path;
+
+use crate::dynamics::{BodyKind, BodyState, Probe, Simulation};
+use crate::error::Result;
+use crate::formats::{COLUMNS, WholeFile, as_text};
+use crate::math::Vec3;
+
+#[derive(Debug)]
+struct Table(csv::Writer<WholeFile>);
+
+impl Table {
+    fn create(path: &Path, header: impl IntoIterator<Item = String>) -> Result<Self> {
+        let mut writer =
+            csv::WriterBuilder::new().has_headers(false).from_writer(WholeFile::create(path)?);
+        writer
+            .write_record(header.into_iter().map(as_text))
+            .map_err(|error| writer.get_ref().failure(error))?;
+        Ok(Self(writer))
+    }
+
+    fn add(&mut self, row: &[f64]) -> Result<()> {
+        self.0.serialize(row).map_err(|error| self.0.get_ref().failure(error))
+    }
+
+    fn finish(self) -> Result<()> {
+        let file = self.0.into_inner().map_err(|error| {
+            let cause = error.error().to_string();
+            error.into_inner().get_ref().failure(cause)
+        });
+        file?.finish()
+    }
+}
+
+/// The file of `run --csv`: the time, each moving body's state, and then its sensitivities.
+#[derive(Debug)]
+pub struct Trajectory(Table);
+
+impl Trajectory {
+    /// Starts the file, with the columns of this simulation.
+    pub fn create(path: &Path, simulation: &Simulation) -> Result<Self> {
+        let model = simulation.model();
+        let moving = model.bodies().filter(|body| model.kind(*body) != BodyKind::Static);
+        let columns: Vec<_> = moving
+            .flat_map(|body| COLUMNS.map(|(column, _)| format!("{}.{column}", model.name(body))))
+            .collect();
+        let derivatives = model
+            .wrt()
+            .iter()
+            .flat_map(|path| columns.iter().map(move |column| format!("d {column} / d {path}")));
+        Table::create(
+            path,
+            ["time".into()].into_iter().chain(columns.iter().cloned()).chain(derivatives),
+        )
+        .map(Self)
+    }
+
+    /// Adds the simulation's present state as a row.
+    pub fn add(&mut self, simulation: &Simulation) -> Result<()> {
+        let (model, mut row) = (simulation.model(), vec![simulation.time()]);
+        let mut extend = |states: Vec<BodyState>| {
+            let moving = model
+                .bodies()
+                .zip(states)
+                .filter(|(body, _)| model.kind(*body) != BodyKind::Static);
+            row.extend(moving.flat_map(|(_, state)| state.to_array()));
+        };
+        extend(simulation.bodies());
+        for path in model.wrt() {
+            extend(simulation.sensitivities(path)?);
+        }
+        self.0.add(&row)
+    }
+
+    /// Puts the file in place.
+    pub fn finish(self) -> Result<()> {
+        self.0.finish()
+    }
+}
+
+/// The file of `probe --csv`.
+#[derive(Debug)]
+pub struct ProbeTable(Table);
+
+impl ProbeTable {
+    /// The names of the columns.
+    pub const HEADER: [&str; 7] = ["x", "y", "z", "energy", "fx", "fy", "fz"];
+
+    /// Starts the file.
+    pub fn create(path: &Path) -> Result<Self> {
+        Table::create(path, Self::HEADER.map(String::from)).map(Self)
+    }
+
+    /// The numbers of one row.
+    pub fn row(at: Vec3, Probe { energy, force }: Probe) -> [f64; 7] {
+        [at.x, at.y, at.z, energy, force.x, force.y, force.z]
+    }
+
+    /// Adds a row.
+    pub fn add(&mut self, position: Vec3, probe: Probe) -> Result<()> {
+        self.0.add(&Self::row(position, probe))
+    }
+
+    /// Puts the file in place.
+    pub fn finish(self) -> Result<()> {
+        self.0.finish()
+    }
+}

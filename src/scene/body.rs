@@ -1,0 +1,276 @@
+//! The table `[[body]]`, and builders for it. A field that is `None` has its default.
+
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+
+use super::settings::{ContactSettings, Numbers};
+use crate::dynamics::BodyKind;
+use crate::energy::MaterialModel;
+
+/// A body's geometry, centred on its frame. "Up" is z in space and y in the plane.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "type", rename_all = "kebab-case", deny_unknown_fields)]
+#[non_exhaustive]
+pub enum Shape {
+    /// The half-space below the frame's origin.
+    Plane {},
+    /// A ball, or in the plane a disk.
+    Sphere {
+        /// In metres.
+        radius: f64,
+    },
+    /// A cuboid, or in the plane a rectangle.
+    Box {
+        /// The full edge lengths.
+        size: Numbers,
+        /// How many cells a soft body has along each edge. 4 by default.
+        cells: Option<Vec<usize>>,
+    },
+    /// An upright cylinder with round ends.
+    Capsule {
+        /// In metres.
+        radius: f64,
+        /// Of the straight part.
+        length: f64,
+    },
+    /// A soft body's triangles or tetrahedra. It keeps their origin.
+    Mesh {
+        /// An OBJ file of triangles in the x-y plane, relative to the scene's file.
+        file: Option<PathBuf>,
+        /// In place of a file: the vertices.
+        vertices: Option<Vec<Numbers>>,
+        /// And the vertices of each element, counted from 0.
+        elements: Option<Vec<Vec<u32>>>,
+        /// Multiplies all coordinates. 1 by default.
+        scale: Option<f64>,
+    },
+}
+
+impl Shape {
+    /// The half-space below the frame's origin.
+    pub fn plane() -> Self {
+        Self::Plane {}
+    }
+
+    /// A ball or a disk.
+    pub fn sphere(radius: f64) -> Self {
+        Self::Sphere { radius }
+    }
+
+    /// A box with these full edge lengths.
+    pub fn cuboid(size: impl Into<Numbers>) -> Self {
+        Self::Box { size: size.into(), cells: None }
+    }
+
+    /// A box that a soft body divides into this many cells.
+    pub fn grid<const N: usize>(size: [f64; N], cells: [usize; N]) -> Self {
+        Self::Box { size: size.into(), cells: Some(cells.to_vec()) }
+    }
+
+    /// An upright capsule whose straight part has this length.
+    pub fn capsule(radius: f64, length: f64) -> Self {
+        Self::Capsule { radius, length }
+    }
+
+    /// The triangles of an OBJ file.
+    pub fn mesh_file(file: impl Into<PathBuf>) -> Self {
+        Self::Mesh { file: Some(file.into()), vertices: None, elements: None, scale: None }
+    }
+
+    /// Triangles in the plane, or tetrahedra in space.
+    pub fn mesh<const N: usize, const K: usize>(
+        vertices: &[[f64; N]],
+        elements: &[[u32; K]],
+    ) -> Self {
+        Self::Mesh {
+            file: None,
+            vertices: Some(vertices.iter().map(|vertex| (*vertex).into()).collect()),
+            elements: Some(elements.iter().map(|element| element.to_vec()).collect()),
+            scale: None,
+        }
+    }
+}
+
+/// What a soft body is made of.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields, default)]
+#[non_exhaustive]
+pub struct Material {
+    /// The form of the energy density.
+    pub model: MaterialModel,
+    /// Young's modulus at small strain, in Pa. 1e5 by default.
+    pub young: f64,
+    /// Poisson's ratio at small strain. 0.45 by default.
+    pub poisson: f64,
+}
+
+impl Default for Material {
+    fn default() -> Self {
+        Self::new(1e5, 0.45)
+    }
+}
+
+impl Material {
+    /// A stable Neo-Hookean material.
+    pub fn new(young: f64, poisson: f64) -> Self {
+        Self { model: MaterialModel::default(), young, poisson }
+    }
+
+    /// The same constants in another model.
+    #[must_use]
+    pub fn model(self, model: MaterialModel) -> Self {
+        Self { model, ..self }
+    }
+}
+
+/// Holds the vertices of a soft body that start inside a box of the world frame.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Pin {
+    /// The box's lowest corner.
+    pub min: Numbers,
+    /// The box's highest corner.
+    pub max: Numbers,
+    /// Of each vertex's spring, in N/m. Without it the vertices do not move at all.
+    pub stiffness: Option<f64>,
+}
+
+impl Pin {
+    /// Holds the vertices exactly.
+    pub fn new(min: impl Into<Numbers>, max: impl Into<Numbers>) -> Self {
+        Self { min: min.into(), max: max.into(), stiffness: None }
+    }
+
+    /// Holds them by springs instead.
+    #[must_use]
+    pub fn stiffness(self, stiffness: f64) -> Self {
+        Self { stiffness: Some(stiffness), ..self }
+    }
+}
+
+/// A scripted body's pose at one time. What it leaves out stays as in the keyframe before.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Keyframe {
+    /// In seconds.
+    pub time: f64,
+    /// Of the body's frame.
+    pub position: Option<Numbers>,
+    /// A quaternion, or in the plane an angle.
+    pub orientation: Option<Numbers>,
+}
+
+impl Keyframe {
+    /// A position at a time.
+    pub fn new(time: f64, position: impl Into<Numbers>) -> Self {
+        Self { time, position: Some(position.into()), orientation: None }
+    }
+
+    /// With this orientation.
+    #[must_use]
+    pub fn orientation(self, orientation: impl Into<Numbers>) -> Self {
+        Self { orientation: Some(orientation.into()), ..self }
+    }
+}
+
+macro_rules! body_table {
+    ($($(#[$doc:meta])* $field:ident: $type:ty,)*) => {
+        /// One body. Units are SI and vectors are in the world frame.
+        #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+        #[serde(deny_unknown_fields)]
+        #[non_exhaustive]
+        pub struct Body {
+            /// Unique in the scene.
+            pub name: String,
+            /// How it moves.
+            #[serde(default)]
+            pub kind: BodyKind,
+            /// Its geometry.
+            pub shape: Shape,
+            $($(#[$doc])* pub $field: Option<$type>,)*
+            /// Overrides the scene's contact values, key by key.
+            #[serde(default, skip_serializing_if = "ContactSettings::is_empty")]
+            pub contact: ContactSettings,
+            /// What holds a soft body.
+            #[serde(default, skip_serializing_if = "Vec::is_empty")]
+            pub pin: Vec<Pin>,
+            /// A scripted body's poses, between which it moves evenly.
+            #[serde(default, skip_serializing_if = "Vec::is_empty")]
+            pub path: Vec<Keyframe>,
+        }
+
+        impl Body {
+            fn new(name: &str, kind: BodyKind, shape: Shape) -> Self {
+                let (contact, pin, path) = Default::default();
+                Self { name: name.into(), kind, shape, $($field: None,)* contact, pin, path }
+            }
+
+            $(
+                $(#[$doc])*
+                #[must_use]
+                pub fn $field(self, $field: impl Into<$type>) -> Self {
+                    Self { $field: Some($field.into()), ..self }
+                }
+            )*
+        }
+    };
+}
+
+body_table! {
+    /// The mass in kg, in place of a density.
+    mass: f64,
+    /// The density in kg/m³ (in the plane, kg/m²). 1000 by default.
+    density: f64,
+    /// The moments of inertia about the body's axes. By default, those of a uniform solid.
+    inertia: Numbers,
+    /// Where the body's frame starts.
+    position: Numbers,
+    /// The start orientation: a quaternion `[w, x, y, z]`, or in the plane an angle.
+    orientation: Numbers,
+    /// The start velocity of the centre of mass.
+    velocity: Numbers,
+    /// The start angular velocity.
+    angular_velocity: Numbers,
+    /// A constant force at the centre of mass.
+    force: Numbers,
+    /// A constant torque on a rigid body.
+    torque: Numbers,
+    /// What a soft body is made of.
+    material: Material,
+}
+
+impl Body {
+    /// A body that moves under forces.
+    pub fn rigid(name: &str, shape: Shape) -> Self {
+        Self::new(name, BodyKind::Rigid, shape)
+    }
+
+    /// A body that deforms. Its shape is a box or a mesh.
+    pub fn soft(name: &str, shape: Shape, material: Material) -> Self {
+        Self::new(name, BodyKind::Soft, shape).material(material)
+    }
+
+    /// A body that never moves: `kind = "static"`.
+    pub fn fixed(name: &str, shape: Shape) -> Self {
+        Self::new(name, BodyKind::Static, shape)
+    }
+
+    /// A body that follows a path.
+    pub fn scripted(name: &str, shape: Shape, path: impl IntoIterator<Item = Keyframe>) -> Self {
+        Self { path: path.into_iter().collect(), ..Self::new(name, BodyKind::Scripted, shape) }
+    }
+
+    /// With contact values of its own.
+    #[must_use]
+    pub fn contact(self, contact: ContactSettings) -> Self {
+        Self { contact, ..self }
+    }
+
+    /// With one more pin.
+    #[must_use]
+    pub fn pin(mut self, pin: Pin) -> Self {
+        self.pin.push(pin);
+        self
+    }
+}

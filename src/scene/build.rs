@@ -1,0 +1,273 @@
+//! From a scene to a model: meshes are loaded, names resolved, and sensitivities seeded.
+
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+
+use super::check::{Checked, MOST_ELEMENTS, fault};
+use super::values::spells;
+use super::{Body, Pair, Point, Scene, Shape};
+use crate::dynamics::{BodyKind, Custom, Layout, Model, Parameters, Settings};
+use crate::error::{Error, Result, suggestion};
+use crate::formats::read_planar_mesh;
+use crate::geometry::{Bounds, Mesh};
+use crate::math::{Dual, TANGENTS, Vec3, with_tangents};
+
+const DEFAULT_ACCURACY: f64 = 3e-4;
+/// The longest error-controlled step, unless the scene gives one.
+const LONGEST_STEP: f64 = 0.01;
+const DEFAULT_CELLS: usize = 4;
+
+/// What no parameter changes.
+pub struct Topology {
+    /// Of each soft body.
+    pub meshes: Vec<Option<Arc<Mesh>>>,
+    /// The bodies of each listed pair.
+    pub pairs: Vec<[u32; 2]>,
+}
+
+impl Scene {
+    /// As [`build`](Self::build), with sensitivities to these paths.
+    pub fn build_with<S: AsRef<str>>(&self, wrt: &[S]) -> Result<Model> {
+        let wrt: Vec<String> = wrt.iter().map(|path| path.as_ref().into()).collect();
+        if let Some(scene) = self.with_pairs_of(&wrt)? {
+            return scene.build_with(&wrt);
+        }
+        let topology = self.topology().map_err(|fault| self.report(fault))?;
+        let mut model = self.model(&topology).map_err(|fault| self.report(fault))?;
+        for paths in wrt.chunks(TANGENTS) {
+            let mut seeded = [false; TANGENTS];
+            model.tangents.push(self.parameters(&topology, &mut |keys, value: Dual| {
+                let unit =
+                    [0, 1, 2, 3].map(|lane| paths.get(lane).is_some_and(|path| spells(keys, path)));
+                seeded = [0, 1, 2, 3].map(|lane| seeded[lane] || unit[lane]);
+                if unit.contains(&true) {
+                    value + with_tangents(0.0, unit.map(f64::from))
+                } else {
+                    value
+                }
+            }));
+            if let Some((path, _)) = paths.iter().zip(seeded).find(|(_, seeded)| !seeded) {
+                return Err(self.unknown_path(path, &topology));
+            }
+        }
+        Ok(Model { wrt, ..model })
+    }
+
+    /// The physical number at a path, whether it is written in the scene or left at its default.
+    pub fn get(&self, path: &str) -> Result<f64> {
+        if let Some(scene) = self.with_pairs_of(&[path])? {
+            return scene.get(path);
+        }
+        let (topology, mut found) = (self.topology().map_err(|fault| self.report(fault))?, None);
+        self.parameters(&topology, &mut |keys, value: f64| {
+            found = found.or(spells(keys, path).then_some(value));
+            value
+        });
+        found.ok_or_else(|| self.unknown_path(path, &topology))
+    }
+
+    /// The scene with one more `[[pair]]`, if one of the paths is of a pair that it does not list.
+    fn with_pairs_of(&self, paths: &[impl AsRef<str>]) -> Result<Option<Self>> {
+        for path in paths {
+            if let Some(([a, b], _)) =
+                self.pair_in(path.as_ref())?.filter(|(names, _)| self.listed_pair(*names).is_none())
+            {
+                let mut scene = self.clone();
+                scene.pairs.push(Pair::new(a, b));
+                return Ok(Some(scene));
+            }
+        }
+        Ok(None)
+    }
+
+    fn unknown_path(&self, path: &str, topology: &Topology) -> Error {
+        let mut known = Vec::new();
+        self.parameters(topology, &mut |keys, value: f64| {
+            known.push(keys.join("."));
+            value
+        });
+        let hint = suggestion(path, known.iter().map(String::as_str));
+        Error::Input(format!(
+            "`{path}` is not one of the physical numbers that this scene uses{hint}"
+        ))
+    }
+
+    pub(super) fn settings(&self) -> Settings {
+        let given = &self.simulation;
+        Settings {
+            dimension: self.dimension(),
+            duration: given.duration,
+            step: given.time_step.unwrap_or(LONGEST_STEP),
+            accuracy: given.accuracy.or(given.time_step.is_none().then_some(DEFAULT_ACCURACY)),
+            tolerance: given.tolerance,
+            output_interval: given.output_interval,
+        }
+    }
+
+    fn topology(&self) -> Checked<Topology> {
+        self.check()?;
+        let meshes = self.bodies.iter().enumerate().map(|(index, body)| match body.kind {
+            BodyKind::Soft => self
+                .mesh(body)
+                .map(|mesh| Some(Arc::new(mesh)))
+                .or_else(|cause| fault(format!("body.{index}.shape"), cause)),
+            _ => Ok(None),
+        });
+        let names: FxHashMap<&str, u32> =
+            self.bodies.iter().map(|body| body.name.as_str()).zip(0..).collect();
+        let pairs = self.pairs.iter().enumerate().map(|(index, pair)| {
+            let find = |name: &str| match names.get(name) {
+                Some(body) => Ok(*body),
+                None => fault(
+                    format!("pair.{index}.bodies"),
+                    format!(
+                        "names no body `{name}`{}",
+                        suggestion(name, self.bodies.iter().map(|body| body.name.as_str()))
+                    ),
+                ),
+            };
+            Ok([find(&pair.bodies[0])?, find(&pair.bodies[1])?])
+        });
+        Ok(Topology {
+            meshes: meshes.collect::<Checked<_>>()?,
+            pairs: pairs.collect::<Checked<_>>()?,
+        })
+    }
+
+    fn mesh(&self, body: &Body) -> Result<Mesh, String> {
+        let dimension = self.dimension();
+        let mesh = match &body.shape {
+            Shape::Box { cells, .. } => {
+                Mesh::grid(cells.as_deref().unwrap_or(&[DEFAULT_CELLS; 3][..dimension]))
+            }
+            Shape::Mesh { file: Some(file), vertices: None, elements: None, .. }
+                if dimension == 2 =>
+            {
+                read_planar_mesh(&self.resolve(file))
+                    .map_err(|error| format!("has a bad mesh file: {error}"))?
+            }
+            Shape::Mesh {
+                file: None, vertices: Some(vertices), elements: Some(elements), ..
+            } => {
+                let point = |v: &super::Numbers| {
+                    Vec3::from_fn(|axis| v.as_slice().get(axis).copied().unwrap_or(0.0))
+                };
+                Mesh::from_lists(dimension, vertices.iter().map(point).collect(), elements)?
+            }
+            _ if dimension == 2 => {
+                return Err("needs either a `file`, or `vertices` and `elements`".into());
+            }
+            _ => {
+                return Err(
+                    "needs `vertices` and `elements`; mesh files are read for planar scenes alone"
+                        .into(),
+                );
+            }
+        };
+        if mesh.elements.len() > MOST_ELEMENTS {
+            return Err(format!(
+                "has {} elements, over the limit of {MOST_ELEMENTS}",
+                mesh.elements.len()
+            ));
+        }
+        Ok(mesh)
+    }
+
+    fn model(&self, topology: &Topology) -> Checked<Model> {
+        let parameters = self.parameters(topology, &mut |_, value| value);
+        let mut bodies: Vec<Layout> = Vec::new();
+        for (index, mesh) in topology.meshes.iter().enumerate() {
+            bodies.push(self.layout(
+                index,
+                mesh.as_deref(),
+                bodies.last().map_or(0, |last| last.nodes.end),
+                &parameters,
+            )?);
+        }
+        let mut listed = FxHashMap::default();
+        for (index, pair) in topology.pairs.iter().enumerate() {
+            if pair[0] == pair[1] || listed.insert(Model::ordered(&bodies, *pair), index).is_some()
+            {
+                return fault(
+                    format!("pair.{index}.bodies"),
+                    "must be two different bodies that no other pair names",
+                );
+            }
+        }
+        self.check_laws(&listed)?;
+        let collides = |index: usize| (self.pairs[index].collide != Some(false)).then_some(index);
+        Ok(Model {
+            settings: self.settings(),
+            special_pairs: listed
+                .into_iter()
+                .map(|(pair, index)| (pair, collides(index)))
+                .collect(),
+            customs: self.customs(&bodies)?,
+            bodies,
+            parameters,
+            tangents: Vec::new(),
+            wrt: Vec::new(),
+        })
+    }
+
+    fn layout(
+        &self,
+        index: usize,
+        mesh: Option<&Mesh>,
+        first: usize,
+        parameters: &Parameters<f64>,
+    ) -> Checked<Layout> {
+        let (body, shape, planar) =
+            (&self.bodies[index], &parameters.bodies[index].shape, self.dimension() == 2);
+        let moves = Vec3::new(1.0, 1.0, f64::from(!planar));
+        let mut layout = Layout {
+            name: body.name.clone(),
+            kind: body.kind,
+            nodes: first..first + mesh.map_or(2, |mesh| mesh.vertices.len()),
+            free: if planar { vec![moves, Vec3::axis(2)] } else { Vec::new() },
+            surface: Vec::new(),
+            thickness: shape.inradius(),
+            arm: shape.core_reach(),
+        };
+        let Some(mesh) = mesh else { return Ok(layout) };
+
+        let positions = &parameters.start.positions[layout.nodes.clone()];
+        layout.free = vec![moves; positions.len()];
+        for (number, pin) in body.pin.iter().enumerate() {
+            if pin.held(positions).next().is_none() {
+                return fault(
+                    format!("body.{index}.pin.{number}"),
+                    "holds no vertex: none starts between `min` and `max`, in the world frame",
+                );
+            }
+            if pin.stiffness.is_none() {
+                pin.held(positions).for_each(|vertex| layout.free[vertex] = Vec3::zero());
+            }
+        }
+        layout.free.truncate(if layout.free.iter().all(|free| *free == Vec3::new(1.0, 1.0, 1.0)) {
+            0
+        } else {
+            usize::MAX
+        });
+        let half = Bounds::of_points(mesh.vertices.iter().copied()).size().times(shape.half);
+        layout.thickness =
+            half.to_array()[..self.dimension()].iter().copied().fold(f64::INFINITY, f64::min);
+        Ok(Layout { surface: mesh.boundary_vertices(), arm: half.norm(), ..layout })
+    }
+
+    fn customs(&self, bodies: &[Layout]) -> Checked<Vec<Custom>> {
+        let customs = self.energies.iter().map(|energy| {
+            let points = energy.points.iter().map(|point| {
+                let soft = |body: usize| bodies.get(body).map(|layout| layout.kind == BodyKind::Soft);
+                match *point {
+                    Point::On(body, offset) if soft(body.0) == Some(false) && offset.norm().is_finite() => Ok((body.0, 0)),
+                    Point::Vertex(body, vertex) if soft(body.0) == Some(true) && vertex < bodies[body.0].nodes.len() => Ok((body.0, vertex as u32)),
+                    _ => fault(&energy.name, format!("acts on {point:?}, which is neither a soft body's vertex nor a point of another body")),
+                }
+            });
+            Ok(Custom { potential: Arc::clone(&energy.potential), points: points.collect::<Checked<_>>()? })
+        });
+        customs.collect()
+    }
+}

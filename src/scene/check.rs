@@ -1,0 +1,274 @@
+//! Refuses a scene whose values are out of range or do not go together.
+
+use std::collections::HashSet;
+
+use super::laws::{Choices, KEYS};
+use super::source::Fault;
+use super::{Body, Numbers, Scene, Shape};
+use crate::dynamics::BodyKind;
+
+const MOST_BODIES: usize = 100_000;
+pub const MOST_ELEMENTS: usize = 5_000_000;
+const MOST_STEPS: f64 = 1e9;
+/// No number is larger than this, and no positive one smaller than its inverse, so none overflows.
+const LARGEST: f64 = 1e20;
+
+pub type Checked<T = ()> = Result<T, Fault>;
+
+pub fn fault<T>(place: impl Into<String>, cause: impl Into<String>) -> Checked<T> {
+    Err(Fault { place: place.into(), cause: cause.into() })
+}
+
+#[derive(Clone, Copy)]
+pub enum Range {
+    Any,
+    Positive,
+    AtLeast(f64),
+    Between(f64, f64),
+}
+
+/// A table of the scene, whose values are checked by key.
+struct Table<'a> {
+    place: &'a str,
+    dimension: usize,
+}
+
+impl Table<'_> {
+    fn fault(&self, key: &str, cause: impl Into<String>) -> Checked {
+        fault(format!("{}.{key}", self.place), cause)
+    }
+
+    fn number(&self, key: &str, value: impl Into<Option<f64>>, range: Range) -> Checked {
+        let Some(value) = value.into() else { return Ok(()) };
+        let rule = match range {
+            _ if !value.is_finite() => "a finite number".into(),
+            _ if value.abs() > LARGEST => format!("no larger than {LARGEST:e}"),
+            Range::Positive if value <= 0.0 => "positive".into(),
+            Range::Positive if value < LARGEST.recip() => format!("at least {:e}", LARGEST.recip()),
+            Range::AtLeast(least) if value < least => format!("at least {least}"),
+            Range::Between(low, high) if value <= low || value >= high => {
+                format!("above {low} and below {high}")
+            }
+            _ => return Ok(()),
+        };
+        self.fault(key, format!("must be {rule}, but is {value:?}"))
+    }
+
+    fn numbers<'n>(
+        &self,
+        key: &str,
+        values: impl Into<Option<&'n Numbers>>,
+        count: usize,
+        range: Range,
+    ) -> Checked {
+        let Some(values) = values.into().map(Numbers::as_slice) else { return Ok(()) };
+        if values.len() != count {
+            let needed = if count == 1 {
+                "be one number".into()
+            } else {
+                format!("have {count} components")
+            };
+            return self.fault(
+                key,
+                format!("must {needed} in {} dimensions, but has {}", self.dimension, values.len()),
+            );
+        }
+        values.iter().try_for_each(|value| self.number(key, *value, range))
+    }
+
+    fn vector<'n>(&self, key: &str, values: impl Into<Option<&'n Numbers>>) -> Checked {
+        self.numbers(key, values, self.dimension, Range::Any)
+    }
+
+    fn orientation(&self, key: &str, values: &Option<Numbers>) -> Checked {
+        self.numbers(key, values, if self.dimension == 2 { 1 } else { 4 }, Range::Any)?;
+        match values {
+            Some(q)
+                if self.dimension == 3
+                    && q.as_slice().iter().all(|x| x.abs() < LARGEST.recip()) =>
+            {
+                self.fault(key, "is all zeros, which is no rotation; the identity is [1, 0, 0, 0]")
+            }
+            _ => Ok(()),
+        }
+    }
+
+    fn contact(&self, prefix: &str, choices: Choices) -> Checked {
+        let mut given = KEYS.iter().zip(choices.numbers).filter(|(_, value)| value.is_some());
+        given.try_for_each(|((key, range), value)| {
+            self.number(&format!("{prefix}{key}"), value, *range)
+        })
+    }
+
+    fn body(&self, body: &Body) -> Checked {
+        let (kind, turns) = (body.kind, if self.dimension == 2 { 1 } else { 3 });
+        let (rigid, soft) = (kind == BodyKind::Rigid, kind == BodyKind::Soft);
+        let moving = |values: &Option<Numbers>| {
+            values.as_ref().is_some_and(|v| v.as_slice().iter().any(|x| *x != 0.0))
+        };
+        let needs = [
+            ("velocity", moving(&body.velocity), kind.is_dynamic(), "rigid or soft"),
+            (
+                "angular_velocity",
+                moving(&body.angular_velocity),
+                kind.is_dynamic(),
+                "rigid or soft",
+            ),
+            ("force", moving(&body.force), kind.is_dynamic(), "rigid or soft"),
+            ("torque", moving(&body.torque), rigid, "rigid"),
+            ("inertia", body.inertia.is_some(), !soft, "rigid"),
+            ("material", body.material.is_some(), soft, "soft"),
+            ("pin", !body.pin.is_empty(), soft, "soft"),
+            ("shape.cells", matches!(body.shape, Shape::Box { cells: Some(_), .. }), soft, "soft"),
+            ("path", !body.path.is_empty(), kind == BodyKind::Scripted, "scripted"),
+        ];
+        if let Some((key, .., kinds)) =
+            needs.iter().find(|(_, given, allowed, _)| *given && !allowed)
+        {
+            return self.fault(
+                key,
+                format!("would have no effect: it is for a body whose `kind` is {kinds}"),
+            );
+        }
+        if body.mass.is_some() && body.density.is_some() {
+            return self.fault("density", "is given beside a `mass`; give one of them");
+        }
+        self.shape(&body.shape, kind)?;
+        self.number("mass", body.mass, Range::Positive)?;
+        self.number("density", body.density, Range::Positive)?;
+        self.numbers("inertia", &body.inertia, turns, Range::Positive)?;
+        self.vector("position", &body.position)?;
+        self.orientation("orientation", &body.orientation)?;
+        self.vector("velocity", &body.velocity)?;
+        self.numbers("angular_velocity", &body.angular_velocity, turns, Range::Any)?;
+        self.vector("force", &body.force)?;
+        self.numbers("torque", &body.torque, turns, Range::Any)?;
+        self.contact("contact.", body.contact.choices())?;
+        self.number("material.young", body.material.map(|m| m.young), Range::Positive)?;
+        self.number(
+            "material.poisson",
+            body.material.map(|m| m.poisson),
+            Range::Between(-1.0, 0.5),
+        )?;
+        for (index, pin) in body.pin.iter().enumerate() {
+            self.vector(&format!("pin.{index}.min"), &pin.min)?;
+            self.vector(&format!("pin.{index}.max"), &pin.max)?;
+            self.number(&format!("pin.{index}.stiffness"), pin.stiffness, Range::Positive)?;
+        }
+        for (index, key) in body.path.iter().enumerate() {
+            self.number(&format!("path.{index}.time"), key.time, Range::Any)?;
+            self.vector(&format!("path.{index}.position"), &key.position)?;
+            self.orientation(&format!("path.{index}.orientation"), &key.orientation)?;
+            if index > 0 && key.time <= body.path[index - 1].time {
+                return self.fault(
+                    &format!("path.{index}.time"),
+                    "must come after the keyframe before it",
+                );
+            }
+        }
+        if kind == BodyKind::Scripted && body.path.is_empty() {
+            return self.fault("path", "is missing: a scripted body needs at least one keyframe");
+        }
+        Ok(())
+    }
+
+    fn shape(&self, shape: &Shape, kind: BodyKind) -> Checked {
+        let soft = kind == BodyKind::Soft;
+        match shape {
+            Shape::Plane {} if kind.is_dynamic() => {
+                self.fault("shape", "is a plane, so the body needs `kind = \"static\"`")
+            }
+            Shape::Sphere { .. } | Shape::Capsule { .. } if soft => {
+                self.fault("shape", "of a soft body must be a box or a mesh")
+            }
+            Shape::Mesh { .. } if !soft => {
+                self.fault("shape", "is a mesh, which only a soft body can be")
+            }
+            Shape::Plane {} => Ok(()),
+            Shape::Sphere { radius } => self.number("shape.radius", *radius, Range::Positive),
+            Shape::Capsule { radius, length } => {
+                self.number("shape.radius", *radius, Range::Positive)?;
+                self.number("shape.length", *length, Range::AtLeast(0.0))
+            }
+            Shape::Box { size, cells } => {
+                self.numbers("shape.size", size, self.dimension, Range::Positive)?;
+                let Some(cells) = cells else { return Ok(()) };
+                let counts = Numbers::List(cells.iter().map(|count| *count as f64).collect());
+                self.numbers("shape.cells", &counts, self.dimension, Range::AtLeast(1.0))?;
+                let elements = counts.as_slice().iter().product::<f64>()
+                    * if self.dimension == 2 { 2.0 } else { 6.0 };
+                if elements > MOST_ELEMENTS as f64 {
+                    return self.fault(
+                        "shape.cells",
+                        format!("make {elements:e} elements, over the limit of {MOST_ELEMENTS}"),
+                    );
+                }
+                Ok(())
+            }
+            Shape::Mesh { vertices, scale, .. } => {
+                self.number("shape.scale", *scale, Range::Positive)?;
+                vertices
+                    .iter()
+                    .flatten()
+                    .try_for_each(|vertex| self.vector("shape.vertices", vertex))
+            }
+        }
+    }
+}
+
+impl Scene {
+    pub(super) fn check(&self) -> Checked {
+        let (settings, dimension) = (&self.simulation, self.dimension());
+        let table = Table { place: "simulation", dimension };
+        if !(2..=3).contains(&dimension) {
+            return table.fault("dimension", format!("must be 2 or 3, but is {dimension}"));
+        }
+        table.number("duration", settings.duration, Range::AtLeast(0.0))?;
+        table.number("time_step", settings.time_step, Range::Positive)?;
+        table.number("output_interval", settings.output_interval, Range::Positive)?;
+        table.number("accuracy", settings.accuracy, Range::Between(1e-13, 1.0))?;
+        table.number("tolerance", settings.tolerance, Range::Between(0.0, 1.0))?;
+        table.vector("gravity", &settings.gravity)?;
+        let steps = settings.duration
+            / self.settings().step.min(settings.output_interval.unwrap_or(f64::INFINITY));
+        if steps > MOST_STEPS {
+            return table.fault(
+                "duration",
+                format!("takes {steps:.1e} steps, over the limit of {MOST_STEPS:e}"),
+            );
+        }
+        Table { place: "contact", dimension }.contact("", self.contact.choices())?;
+
+        if !(1..=MOST_BODIES).contains(&self.bodies.len()) {
+            return fault(
+                "body",
+                format!(
+                    "must list from 1 to {MOST_BODIES} bodies, but lists {}",
+                    self.bodies.len()
+                ),
+            );
+        }
+        let mut names = HashSet::from(["simulation", "contact", "pair", ""]);
+        for (index, body) in self.bodies.iter().enumerate() {
+            let table = Table { place: &format!("body.{index}"), dimension };
+            if !names.insert(&body.name) {
+                return table.fault("name", "is taken: names must differ, and not be empty, `simulation`, `contact` or `pair`");
+            }
+            table.body(body)?;
+        }
+        for (index, pair) in self.pairs.iter().enumerate() {
+            Table { place: &format!("pair.{index}"), dimension }.contact("", pair.choices())?;
+        }
+        for energy in &self.energies {
+            let table = Table { place: &energy.name, dimension };
+            if !names.insert(&energy.name) {
+                return table.fault("name", "is taken by a body or another energy");
+            }
+            energy
+                .parameters
+                .iter()
+                .try_for_each(|(key, value)| table.number(key, *value, Range::Any))?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,190 @@
+//! Changing any value of a scene by its path.
+
+use toml_edit::{DocumentMut, Item, Table, Value};
+
+use super::source::explain;
+use super::{Scene, values};
+use crate::error::{Error, Result, refuse, suggestion};
+
+/// A new value, or none, for a place in a scene's tree. See [`Fault`](super::source::Fault).
+#[derive(Clone, Debug)]
+pub struct Edit {
+    pub place: String,
+    value: Option<Value>,
+}
+
+fn child<'a>(item: &'a mut Item, key: &str) -> Option<&'a mut Item> {
+    let Ok(index) = key.parse::<usize>() else {
+        return (item.is_table_like() || item.is_none()).then(|| item.get_mut(key))?;
+    };
+    item.get_mut(index)
+}
+
+impl Edit {
+    pub fn apply(&self, document: &mut DocumentMut) -> Option<()> {
+        let keys: Vec<&str> = self.place.split('.').collect();
+        let (last, tables) = keys.split_last()?;
+        if let ["pair", index, "bodies"] = keys[..] {
+            let pairs = document.entry("pair").or_insert(Item::ArrayOfTables(Default::default()));
+            if pairs.get(index.parse::<usize>().ok()?).is_none() {
+                match pairs {
+                    Item::ArrayOfTables(tables) => tables.push(Table::new()),
+                    inline => inline.as_array_mut()?.push(toml_edit::InlineTable::new()),
+                }
+            }
+        }
+        document.entry(keys[0]).or_insert(Item::Table(Table::new()));
+        let table = tables.iter().try_fold(document.as_item_mut(), |item, key| child(item, key))?;
+        let Some(mut value) = self.value.clone() else {
+            table.as_table_like_mut().map(|table| table.remove(last));
+            return Some(());
+        };
+        let item = child(table, last)?;
+        // The old value's spacing and comment stay.
+        *value.decor_mut() = item.as_value().map(|old| old.decor().clone()).unwrap_or_default();
+        *item = Item::Value(value);
+        Some(())
+    }
+}
+
+impl Scene {
+    /// Sets the value at a path, such as `"contact.friction"` or `"ball.velocity.x"`.
+    ///
+    /// ```
+    /// use osculate::{Body, Scene, Shape};
+    ///
+    /// let mut scene = Scene::new(1.0);
+    /// scene.add(Body::rigid("ball", Shape::sphere(0.1)));
+    /// scene.set("ball.velocity.z", -2.0)?;
+    /// assert_eq!(scene.get("ball.velocity.z")?, -2.0);
+    /// assert_eq!(scene.get("ball.contact.friction")?, 0.5);
+    /// # Ok::<(), osculate::Error>(())
+    /// ```
+    pub fn set(&mut self, path: &str, value: impl Into<Value>) -> Result<()> {
+        self.change(path, Some(value.into()))
+    }
+
+    /// Puts the value at a path back to its default.
+    pub fn unset(&mut self, path: &str) -> Result<()> {
+        self.change(path, None)
+    }
+
+    /// As [`set`](Self::set), with a value as in a TOML file. Words need no quotes, and `default` unsets.
+    pub fn set_text(&mut self, path: &str, text: &str) -> Result<()> {
+        match (text.trim(), text.trim().parse::<Value>()) {
+            ("default", _) => self.unset(path),
+            (_, Ok(value)) => self.set(path, value),
+            (text, _) => self.set(path, text.parse::<f64>().map_or(Value::from(text), Value::from)),
+        }
+    }
+
+    fn change(&mut self, path: &str, value: Option<Value>) -> Result<()> {
+        for energy in &mut self.energies {
+            for (name, number) in &mut energy.parameters {
+                if values::spells(&[&energy.name, name], path) {
+                    let new = value
+                        .as_ref()
+                        .and_then(|v| v.as_float().or(v.as_integer().map(|whole| whole as f64)));
+                    *number =
+                        new.ok_or_else(|| Error::Input(format!("`{path}` needs a number")))?;
+                    return Ok(());
+                }
+            }
+        }
+        let edits = self.edits_for(path, value)?;
+        let failure =
+            |cause: &str| Error::Input(format!("cannot set `{path}`: {}", explain(cause)));
+        let mut document =
+            toml_edit::ser::to_document(self).map_err(|error| failure(&error.to_string()))?;
+        edits
+            .iter()
+            .try_for_each(|edit| edit.apply(&mut document))
+            .ok_or_else(|| failure("the scene has no such place"))?;
+        let edited: Self =
+            toml_edit::de::from_document(document).map_err(|error| failure(error.message()))?;
+        (self.simulation, self.contact, self.bodies, self.pairs) =
+            (edited.simulation, edited.contact, edited.bodies, edited.pairs);
+        self.edits.extend(edits);
+        Ok(())
+    }
+
+    fn edits_for(&self, path: &str, value: Option<Value>) -> Result<Vec<Edit>> {
+        let mut edits = Vec::new();
+        let place = self.place_of(path, &mut edits)?;
+        let (table, key) = place.rsplit_once('.').unwrap_or_default();
+        let names: &[&str] = if table.ends_with("orientation") {
+            &values::QUATERNION
+        } else {
+            &values::AXES[..self.dimension()]
+        };
+        if let Some(index) = names.iter().position(|name| *name == key) {
+            // The vector may be left at its default, so it is written whole first.
+            let vector = &path[..path.len() - key.len()];
+            let components = names.iter().map(|name| self.get(&format!("{vector}{name}")));
+            edits.push(Edit {
+                place: table.into(),
+                value: Some(Value::from_iter(components.collect::<Result<Vec<_>>>()?)),
+            });
+            edits.push(Edit { place: format!("{table}.{index}"), value });
+            return Ok(edits);
+        }
+        if let Some(rival) = [("mass", "density"), ("density", "mass")]
+            .iter()
+            .find(|pair| pair.0 == key && value.is_some())
+        {
+            edits.push(Edit { place: format!("{table}.{}", rival.1), value: None });
+        }
+        edits.push(Edit { place, value });
+        Ok(edits)
+    }
+
+    /// A path's place in the tree. A pair that the scene does not list yet is added to `edits`.
+    fn place_of(&self, path: &str, edits: &mut Vec<Edit>) -> Result<String> {
+        if path.starts_with("simulation.") || path.starts_with("contact.") {
+            return Ok(path.into());
+        }
+        if let Some((names, key)) = self.pair_in(path)? {
+            let index = self.listed_pair(names).unwrap_or_else(|| {
+                edits.push(Edit {
+                    place: format!("pair.{}.bodies", self.pairs.len()),
+                    value: Some(Value::from_iter(names)),
+                });
+                self.pairs.len()
+            });
+            return Ok(format!("pair.{index}.{key}"));
+        }
+        let (body, key) = self.split_body(path)?;
+        Ok(format!("body.{body}.{key}"))
+    }
+
+    /// The two names and the key of a path `pair.FIRST.SECOND.KEY`.
+    pub(super) fn pair_in<'a>(&'a self, path: &'a str) -> Result<Option<([&'a str; 2], &'a str)>> {
+        let Some(rest) = path.strip_prefix("pair.") else { return Ok(None) };
+        let (first, rest) = self.split_body(rest)?;
+        let (second, key) = self.split_body(rest)?;
+        Ok(Some(([first, second].map(|body| self.bodies[body].name.as_str()), key)))
+    }
+
+    pub(super) fn listed_pair(&self, [a, b]: [&str; 2]) -> Option<usize> {
+        self.pairs.iter().position(|pair| pair.bodies == [a, b] || pair.bodies == [b, a])
+    }
+
+    /// The body that a path starts with, and the rest. A name may itself have dots.
+    fn split_body<'a>(&self, path: &'a str) -> Result<(usize, &'a str)> {
+        let rests = self.bodies.iter().enumerate().filter_map(|(index, body)| {
+            Some((index, path.strip_prefix(&body.name)?.strip_prefix('.')?))
+        });
+        if let Some(split) = rests.min_by_key(|(_, rest)| rest.len()) {
+            return Ok(split);
+        }
+        let Some((first, _)) = path.split_once('.') else {
+            refuse!("`{path}` is not a whole path, such as `contact.friction` or `BODY.mass`");
+        };
+        let known = self.bodies.iter().map(|body| body.name.as_str()).chain([
+            "simulation",
+            "contact",
+            "pair",
+        ]);
+        refuse!("the scene has nothing named `{first}`, in `{path}`{}", suggestion(first, known));
+    }
+}

@@ -1,0 +1,142 @@
+//! The description that users write, in a file or in Rust, and how it becomes a [`Model`].
+
+mod body;
+mod build;
+mod check;
+mod custom;
+mod edit;
+mod laws;
+mod settings;
+mod source;
+mod values;
+
+use std::sync::Arc;
+
+pub use body::{Body, Keyframe, Material, Pin, Shape};
+pub use custom::{CustomEnergy, Point};
+use serde::{Deserialize, Serialize};
+pub use settings::{
+    Analysis, Cone, ContactModel, ContactSettings, Integrator, Numbers, Pair, SimulationSettings,
+};
+
+use crate::dynamics::{BodyId, Model, Simulation};
+use crate::error::{Error, Result, suggestion};
+
+/// Bodies, their contact and how to step them. Its fields are the keys of a scene file.
+///
+/// ```
+/// use osculate::{Body, Scene, Shape};
+///
+/// let mut scene = Scene::new(1.0);
+/// scene.contact.friction = Some(0.2);
+/// scene.add(Body::fixed("floor", Shape::plane()));
+/// let block = Body::rigid("block", Shape::cuboid([0.1; 3])).position([0.0, 0.0, 0.05]);
+/// let block = scene.add(block.velocity([1.0, 0.0, 0.0]));
+///
+/// let mut simulation = scene.simulate_with(&["contact.friction"])?;
+/// simulation.run()?;
+///
+/// // The block stops after s = v²/(2 μ g), and ds/dμ = −s/μ.
+/// let distance = 1.0 / (2.0 * 0.2 * 9.81);
+/// let slope = simulation.sensitivity(block, "contact.friction")?.position.x;
+/// assert!((simulation.body(block).position.x - distance).abs() < 1e-3);
+/// assert!((slope + distance / 0.2).abs() < 1e-2);
+/// # Ok::<(), osculate::Error>(())
+/// ```
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(deny_unknown_fields, default)]
+pub struct Scene {
+    /// Time, gravity and stepping.
+    pub simulation: SimulationSettings,
+    /// The contact values of every body that does not give its own.
+    pub contact: ContactSettings,
+    /// The bodies, which [`BodyId`]s count in order.
+    #[serde(rename = "body")]
+    pub bodies: Vec<Body>,
+    /// Pairs whose contact is set directly.
+    #[serde(rename = "pair", skip_serializing_if = "Vec::is_empty")]
+    pub pairs: Vec<Pair>,
+    #[serde(skip)]
+    energies: Vec<CustomEnergy>,
+    #[serde(skip)]
+    source: Option<Arc<source::Source>>,
+    /// What [`Scene::set`] has changed since the source was read.
+    #[serde(skip)]
+    edits: Vec<edit::Edit>,
+}
+
+impl Scene {
+    /// An empty scene in space that lasts `duration` seconds, with error-controlled steps.
+    pub fn new(duration: f64) -> Self {
+        let simulation = SimulationSettings { duration, ..SimulationSettings::default() };
+        Self { simulation, ..Self::default() }
+    }
+
+    /// The same in the plane, with y up.
+    pub fn planar(duration: f64) -> Self {
+        let mut scene = Self::new(duration);
+        scene.simulation.dimension = Some(2);
+        scene
+    }
+
+    /// Adds a body.
+    pub fn add(&mut self, body: Body) -> BodyId {
+        self.bodies.push(body);
+        BodyId(self.bodies.len() - 1)
+    }
+
+    /// Adds an energy of your own.
+    pub fn add_energy(&mut self, energy: CustomEnergy) {
+        self.energies.push(energy);
+    }
+
+    /// The contact values of one pair, which is listed now if it was not.
+    pub fn pair_mut(&mut self, first: BodyId, second: BodyId) -> &mut Pair {
+        let names = [first, second].map(|body| self.bodies[body.0].name.as_str());
+        let index = self.listed_pair(names).unwrap_or(self.pairs.len());
+        if index == self.pairs.len() {
+            self.pairs.push(Pair::new(names[0], names[1]));
+        }
+        &mut self.pairs[index]
+    }
+
+    /// The body with this name.
+    pub fn body(&self, name: &str) -> Result<BodyId> {
+        self.bodies.iter().position(|body| body.name == name).map(BodyId).ok_or_else(|| {
+            let names = self.bodies.iter().map(|body| body.name.as_str());
+            Error::Input(format!("no body is named `{name}`{}", suggestion(name, names)))
+        })
+    }
+
+    /// Checks the scene and makes its model.
+    pub fn build(&self) -> Result<Model> {
+        self.build_with::<&str>(&[])
+    }
+
+    /// A simulation of the scene, at its start.
+    pub fn simulate(&self) -> Result<Simulation> {
+        self.build().map(Simulation::new)
+    }
+
+    /// A simulation that carries sensitivities to these paths, such as `"ball.velocity.x"`.
+    pub fn simulate_with<S: AsRef<str>>(&self, wrt: &[S]) -> Result<Simulation> {
+        self.build_with(wrt).map(Simulation::new)
+    }
+
+    fn dimension(&self) -> usize {
+        self.simulation.dimension.unwrap_or(3)
+    }
+}
+
+impl std::ops::Index<BodyId> for Scene {
+    type Output = Body;
+    fn index(&self, body: BodyId) -> &Body {
+        &self.bodies[body.0]
+    }
+}
+
+impl std::ops::IndexMut<BodyId> for Scene {
+    fn index_mut(&mut self, body: BodyId) -> &mut Body {
+        &mut self.bodies[body.0]
+    }
+}

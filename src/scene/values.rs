@@ -1,0 +1,286 @@
+//! A model's numbers from a scene's, in any scalar.
+//!
+//! Each of the scene's numbers passes through [`Seeds`] under its path. That one hook gives every
+//! number a sensitivity, reads its value, and lists the paths that there are.
+
+use std::sync::Arc;
+
+use super::build::Topology;
+use super::{Body, Numbers, Scene, Shape};
+use crate::dynamics::{BodyKind, BodyParameters, Keyframe, Motion, Parameters, SoftParameters};
+use crate::energy::{Elastic, Solid};
+use crate::geometry::{self, Mesh};
+use crate::math::{Pose, Quat, Real, Vec3};
+
+pub const AXES: [&str; 3] = ["x", "y", "z"];
+pub const QUATERNION: [&str; 4] = ["w", "x", "y", "z"];
+
+/// Whether `keys`, joined by dots, are `path`.
+pub fn spells(keys: &[&str], path: &str) -> bool {
+    let rest = keys.iter().try_fold(path, |rest, key| {
+        rest.strip_prefix(key)
+            .and_then(|rest| if rest.is_empty() { Some("\0") } else { rest.strip_prefix('.') })
+    });
+    rest == Some("\0")
+}
+
+pub struct Seeds<'a, T> {
+    pub dimension: usize,
+    pub visit: &'a mut dyn FnMut(&[&str], T) -> T,
+}
+
+fn component(values: &Option<Numbers>, index: usize) -> Option<f64> {
+    values.as_ref().map(|values| values.as_slice()[index])
+}
+
+impl<T: Real> Seeds<'_, T> {
+    pub fn seed(&mut self, table: &[&str], key: &str, value: T) -> T {
+        let keys: arrayvec::ArrayVec<&str, 6> = table.iter().copied().chain([key]).collect();
+        (self.visit)(&keys, value)
+    }
+
+    fn number(&mut self, table: &[&str], key: &str, value: f64) -> T {
+        self.seed(table, key, T::of(value))
+    }
+
+    fn vector(&mut self, path: &[&str], values: &Option<Numbers>, default: Vec3<T>) -> Vec3<T> {
+        Vec3::from_fn(|axis| match axis < self.dimension {
+            true => {
+                self.seed(path, AXES[axis], component(values, axis).map_or(default[axis], T::of))
+            }
+            false => T::zero(),
+        })
+    }
+
+    /// A quantity about the three axes or, in the plane, about z.
+    fn axial(&mut self, path: &[&str], values: &Option<Numbers>, default: Vec3<T>) -> Vec3<T> {
+        if self.dimension == 3 {
+            return self.vector(path, values, default);
+        }
+        Vec3::axis(2) * (self.visit)(path, component(values, 0).map_or(default.z, T::of))
+    }
+
+    fn orientation(
+        &mut self,
+        path: &[&str],
+        values: &Option<Numbers>,
+        default: Quat<T>,
+    ) -> Quat<T> {
+        if self.dimension == 2 {
+            return Quat::from_rotation_vector(self.axial(path, values, default.rotation_vector()));
+        }
+        let given = |i: usize| component(values, i).map_or(default.to_array()[i], T::of);
+        Quat::from_array([0, 1, 2, 3].map(|i| self.seed(path, QUATERNION[i], given(i))))
+            .normalised()
+    }
+
+    /// The analytic shape, and the factors that a soft body's mesh is stretched by.
+    fn shape(&mut self, body: &Body) -> (geometry::Shape<T>, Vec3<T>) {
+        let (table, dimension) = (&[&body.name, "shape"], self.dimension);
+        let shape = match &body.shape {
+            Shape::Plane {} => geometry::Shape::plane(dimension),
+            Shape::Sphere { radius } => {
+                geometry::Shape::sphere(self.number(table, "radius", *radius), dimension)
+            }
+            Shape::Capsule { radius, length } => geometry::Shape::capsule(
+                self.number(table, "radius", *radius),
+                self.number(table, "length", *length),
+                dimension,
+            ),
+            Shape::Box { size, .. } => geometry::Shape::cuboid(
+                self.vector(&[&body.name, "shape", "size"], &Some(size.clone()), Vec3::zero()),
+                dimension,
+            ),
+            Shape::Mesh { scale, .. } => {
+                let scale = self.number(table, "scale", scale.unwrap_or(1.0));
+                geometry::Shape::cuboid(Vec3::new(scale, scale, scale), dimension)
+            }
+        };
+        (shape, shape.half.scaled(2.0))
+    }
+
+    fn mass(&mut self, body: &Body, volume: T) -> T {
+        let table = &[body.name.as_str()];
+        let mass = body.mass.map_or_else(
+            || self.number(table, "density", body.density.unwrap_or(1000.0)) * volume,
+            T::of,
+        );
+        self.seed(table, "mass", mass)
+    }
+
+    fn path(
+        &mut self,
+        body: &Body,
+        mut position: Vec3<T>,
+        mut orientation: Quat<T>,
+    ) -> Vec<Keyframe<T>> {
+        let keyframes = body.path.iter().enumerate().map(|(index, key)| {
+            let index = index.to_string();
+            position =
+                self.vector(&[&body.name, "path", &index, "position"], &key.position, position);
+            orientation = self.orientation(
+                &[&body.name, "path", &index, "orientation"],
+                &key.orientation,
+                orientation,
+            );
+            Keyframe { time: key.time, position, orientation }
+        });
+        keyframes.collect()
+    }
+
+    /// A soft body's parameters and mass, and its vertices in the world.
+    fn soft(
+        &mut self,
+        body: &Body,
+        mesh: &Arc<Mesh>,
+        stretch: Vec3<T>,
+        pose: Pose<T>,
+    ) -> (SoftParameters<T>, T, Vec<Vec3<T>>) {
+        let (material, table) = (body.material.unwrap_or_default(), &[&body.name, "material"]);
+        let (young, poisson) = (
+            self.number(table, "young", material.young),
+            self.number(table, "poisson", material.poisson),
+        );
+        let rest: Vec<_> =
+            mesh.vertices.iter().map(|vertex| Vec3::of(*vertex).times(stretch)).collect();
+        let solid =
+            Solid::new(Arc::clone(mesh), &rest, Elastic::new(material.model, young, poisson));
+        let volumes = solid.lumped_volumes();
+        let volume = volumes.iter().fold(T::zero(), |sum, volume| sum + *volume);
+        let mass = self.mass(body, volume);
+        let positions: Vec<_> = rest.iter().map(|vertex| pose.to_world(*vertex)).collect();
+        let mut springs = Vec::new();
+        for (index, pin) in body.pin.iter().enumerate() {
+            if let Some(stiffness) = pin.stiffness {
+                let stiffness =
+                    self.number(&[&body.name, "pin", &index.to_string()], "stiffness", stiffness);
+                springs.extend(pin.held(&positions).map(|vertex| (vertex, stiffness)));
+            }
+        }
+        let masses = volumes.iter().map(|share| *share * mass / volume).collect();
+        (SoftParameters { solid: Arc::new(solid), masses, springs }, mass, positions)
+    }
+}
+
+impl super::Pin {
+    /// The vertices that lie in the box, give or take rounding.
+    pub(super) fn held<T: Real>(&self, positions: &[Vec3<T>]) -> impl Iterator<Item = usize> {
+        let slack = 1e-12 * positions.iter().map(|x| x.value().max_abs()).fold(0.0, f64::max);
+        let ranges = || self.min.as_slice().iter().zip(self.max.as_slice()).enumerate();
+        (0..positions.len()).filter(move |&vertex| {
+            ranges().all(|(axis, (min, max))| {
+                (min - slack..=max + slack).contains(&positions[vertex][axis].value())
+            })
+        })
+    }
+}
+
+impl Scene {
+    pub(super) fn parameters<T: Real>(
+        &self,
+        topology: &Topology,
+        visit: &mut dyn FnMut(&[&str], T) -> T,
+    ) -> Parameters<T> {
+        let seeds = &mut Seeds { dimension: self.dimension(), visit };
+        let down = Vec3::axis(self.dimension() - 1).scaled(-9.81);
+        let gravity = seeds.vector(&["simulation", "gravity"], &self.simulation.gravity, down);
+        let (positions, orientations, velocities, forces) = Default::default();
+        let mut start = Motion { positions, orientations, velocities, forces };
+        let bodies: Vec<_> = self
+            .bodies
+            .iter()
+            .zip(&topology.meshes)
+            .map(|(body, mesh)| self.body_parameters(body, mesh, seeds, &mut start))
+            .collect();
+        let pairs = self.pairs.iter().zip(&topology.pairs).map(|(pair, ends)| {
+            self.pair_law(pair, ends.map(|body| &bodies[body as usize].law), seeds)
+        });
+        let pairs = pairs.collect();
+        let customs = self.energies.iter().map(|energy| {
+            let values = energy
+                .parameters
+                .iter()
+                .map(|(key, value)| seeds.number(&[&energy.name], key, *value));
+            let offset = |point: &super::Point| {
+                if let super::Point::On(_, offset) = point {
+                    Vec3::of(*offset)
+                } else {
+                    Vec3::zero()
+                }
+            };
+            (values.collect(), energy.points.iter().map(offset).collect())
+        });
+        Parameters { gravity, bodies, pairs, customs: customs.collect(), start }
+    }
+
+    /// Also adds the body's nodes to `start`.
+    fn body_parameters<T: Real>(
+        &self,
+        body: &Body,
+        mesh: &Option<Arc<Mesh>>,
+        seeds: &mut Seeds<T>,
+        start: &mut Motion<T>,
+    ) -> BodyParameters<T> {
+        let (name, zero) = (body.name.as_str(), Vec3::zero());
+        let (shape, stretch) = seeds.shape(body);
+        let mut origin = seeds.vector(&[name, "position"], &body.position, zero);
+        let mut orientation =
+            seeds.orientation(&[name, "orientation"], &body.orientation, Quat::identity());
+        let (law, path) = (self.body_law(body, seeds), seeds.path(body, origin, orientation));
+        let mut values = BodyParameters {
+            mass: T::zero(),
+            moments: zero,
+            shape,
+            soft: None,
+            law,
+            origin,
+            force: zero,
+            torque: zero,
+            path,
+        };
+        let (mut velocity, mut spin) = (zero, zero);
+        if body.kind.is_dynamic() {
+            velocity = seeds.vector(&[name, "velocity"], &body.velocity, zero);
+            spin = seeds.axial(&[name, "angular_velocity"], &body.angular_velocity, zero);
+            values.force = seeds.vector(&[name, "force"], &body.force, zero);
+        }
+
+        if let Some(mesh) = mesh {
+            let (soft, mass, positions) =
+                seeds.soft(body, mesh, stretch, Pose::new(origin, orientation));
+            let centre = positions
+                .iter()
+                .zip(&soft.masses)
+                .fold(zero, |sum, (x, share)| sum + *x * (*share / mass));
+            let first = start.velocities.len();
+            start.velocities.extend(positions.iter().map(|x| velocity + spin.cross(*x - centre)));
+            for vertex in body
+                .pin
+                .iter()
+                .filter(|pin| pin.stiffness.is_none())
+                .flat_map(|pin| pin.held(&positions))
+            {
+                start.velocities[first + vertex] = zero;
+            }
+            start.positions.extend(positions);
+            start.orientations.push(orientation);
+            return BodyParameters { mass, soft: Some(soft), ..values };
+        }
+        if body.kind == BodyKind::Rigid {
+            let (volume, gyration) = shape.volume_and_gyration();
+            values.mass = seeds.mass(body, volume);
+            values.moments = seeds.axial(&[name, "inertia"], &body.inertia, gyration * values.mass);
+            if seeds.dimension == 2 {
+                // Equal moments have no gyroscopic torque, like a body in the plane.
+                values.moments = Vec3::from_fn(|_| values.moments.z);
+            }
+            values.torque = seeds.axial(&[name, "torque"], &body.torque, zero);
+        } else if body.kind == BodyKind::Scripted {
+            (origin, orientation) = values.scripted_pose(0.0);
+        }
+        start.positions.extend([origin, zero]);
+        start.velocities.extend([velocity, spin]);
+        start.orientations.push(orientation);
+        BodyParameters { origin, ..values }
+    }
+}

@@ -1,0 +1,264 @@
+//! Sparse block LDU factorisation, left-looking, in faer's minimum-degree order.
+//!
+//! One routine serves the Hessian (as Cholesky, doing half the work) and the unsymmetric Jacobian.
+//! Blocks are `B` by `B`: 3 in space, and 2 for the vertices of planar bodies.
+
+use faer::dyn_stack::{MemBuffer, MemStack};
+use faer::sparse::SymbolicSparseColMatRef;
+use faer::sparse::linalg::amd;
+
+use super::linear::Unknowns;
+use crate::math::{Hessian, Mat3, Scalar, Vec3, vectorised};
+
+type Block<const B: usize> = [[f64; B]; B];
+
+/// Up to this many nodes, an ordering saves less than it costs.
+const SMALL: usize = 16;
+
+/// Where the factor has blocks. Indices are positions in the elimination order.
+#[derive(Clone, Debug, Default)]
+struct Pattern {
+    /// The couplings that this was made for, and those of the matrix at hand.
+    couplings: Vec<[u32; 2]>,
+    candidate: Vec<[u32; 2]>,
+    position: Vec<u32>,
+    node_at: Vec<u32>,
+    /// The rows below the diagonal, column by column.
+    starts: Vec<usize>,
+    rows: Vec<u32>,
+    /// The (column, slot) of each block left of the diagonal, row by row.
+    left: Vec<Vec<(u32, u32)>>,
+}
+
+impl Pattern {
+    #[inline(always)]
+    fn update(&mut self, matrix: &Hessian) {
+        self.candidate.clear();
+        matrix.for_each_block(
+            #[inline(always)]
+            |row, column, _| {
+                if row < column && self.candidate.last() != Some(&[row, column]) {
+                    self.candidate.push([row, column]);
+                }
+            },
+        );
+        let same = self.candidate.iter().eq(&self.couplings);
+        if !same || self.position.len() != matrix.nodes() {
+            std::mem::swap(&mut self.couplings, &mut self.candidate);
+            self.order(matrix.nodes());
+            self.eliminate();
+        }
+    }
+
+    fn order(&mut self, nodes: usize) {
+        for list in [&mut self.position, &mut self.node_at] {
+            list.clear();
+            list.extend(0..nodes as u32);
+        }
+        if nodes <= SMALL {
+            return;
+        }
+        let mut sorted = self.couplings.clone();
+        sorted.sort_unstable();
+        sorted.dedup();
+        let rows: Vec<u32> = sorted.iter().map(|pair| pair[1]).collect();
+        let start = |column| sorted.partition_point(|pair| pair[0] < column) as u32;
+        let starts: Vec<u32> = (0..=nodes as u32).map(start).collect();
+        let graph = SymbolicSparseColMatRef::new_checked(nodes, nodes, &starts, None, &rows);
+        let mut scratch = MemBuffer::new(amd::order_scratch::<u32>(nodes, rows.len()));
+        let stack = MemStack::new(&mut scratch);
+        amd::order(&mut self.node_at, &mut self.position, graph, amd::Control::default(), stack)
+            .expect("the limit on vertices keeps indices within u32");
+    }
+
+    /// A column has its own rows and, less the pivot's, those of each column that it is first in.
+    fn eliminate(&mut self) {
+        let nodes = self.position.len();
+        // `left` first gathers each column's rows, which saves a second list of lists.
+        self.left.resize_with(nodes, Vec::new);
+        self.left.iter_mut().for_each(Vec::clear);
+        for pair in &self.couplings {
+            let [a, b] = pair.map(|node| self.position[node as usize]);
+            self.left[a.min(b) as usize].push((a.max(b), 0));
+        }
+        self.starts.clear();
+        self.rows.clear();
+        for column in 0..nodes {
+            let (done, later) = self.left.split_at_mut(column + 1);
+            let own = &mut done[column];
+            own.sort_unstable();
+            own.dedup();
+            if let [(parent, _), rest @ ..] = &own[..] {
+                later[*parent as usize - column - 1].extend_from_slice(rest);
+            }
+            self.starts.push(self.rows.len());
+            self.rows.extend(own.drain(..).map(|(row, _)| row));
+        }
+        self.starts.push(self.rows.len());
+        for column in 0..nodes {
+            for slot in self.slots(column) {
+                self.left[self.rows[slot] as usize].push((column as u32, slot as u32));
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn slots(&self, column: usize) -> std::ops::Range<usize> {
+        self.starts[column]..self.starts[column + 1]
+    }
+
+    #[inline(always)]
+    fn slot(&self, row: u32, column: u32) -> usize {
+        let slots = self.slots(column as usize);
+        slots.start + self.rows[slots].partition_point(|&other| other < row)
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Factor<const B: usize> {
+    pattern: Pattern,
+    symmetric: bool,
+    /// D, and once a column is done, its inverse.
+    pivots: Vec<Block<B>>,
+    /// L D, and (D U)ᵀ where the matrix is not symmetric.
+    lower: Vec<Block<B>>,
+    upper: Vec<Block<B>>,
+    slot_of_row: Vec<u32>,
+}
+
+#[inline(always)]
+fn shrink<const B: usize>(m: &Mat3) -> Block<B> {
+    let mut block = [[0.0; B]; B];
+    for (row, source) in block.iter_mut().zip(m.0) {
+        row.copy_from_slice(&source.to_array()[..B]);
+    }
+    block
+}
+
+#[inline(always)]
+fn grow<const B: usize>(block: &Block<B>) -> Mat3 {
+    let mut m = Mat3::uniform(1.0);
+    for (row, source) in m.0.iter_mut().zip(block) {
+        for (j, entry) in source.iter().enumerate() {
+            row[j] = *entry;
+        }
+    }
+    m
+}
+
+/// target −= a b
+#[inline(always)]
+fn subtract_product<const B: usize>(target: &mut Block<B>, a: &Block<B>, b: &Block<B>) {
+    for i in 0..B {
+        let mut row = target[i];
+        for k in 0..B {
+            for j in 0..B {
+                row[j] -= a[i][k] * b[k][j];
+            }
+        }
+        target[i] = row;
+    }
+}
+
+impl<const B: usize> Factor<B> {
+    /// Factorises `matrix`. Fails if it is singular or, when `symmetric`, not positive definite.
+    pub fn compute(&mut self, matrix: &Hessian, unknowns: Unknowns, symmetric: bool) -> bool {
+        self.symmetric = symmetric;
+        vectorised(
+            #[inline(always)]
+            || {
+                self.pattern.update(matrix);
+                self.load(matrix, unknowns);
+                (0..matrix.nodes()).all(
+                    #[inline(always)]
+                    |column| self.eliminate(column, unknowns),
+                )
+            },
+        )
+    }
+
+    #[inline(always)]
+    fn load(&mut self, matrix: &Hessian, unknowns: Unknowns) {
+        let Self { pattern, pivots, lower, upper, symmetric, .. } = self;
+        let blocks = pattern.rows.len();
+        let sizes = [matrix.nodes(), blocks, if *symmetric { 0 } else { blocks }];
+        for (list, size) in [&mut *pivots, &mut *lower, &mut *upper].into_iter().zip(sizes) {
+            list.clear();
+            list.resize(size, [[0.0; B]; B]);
+        }
+        self.slot_of_row.resize(matrix.nodes(), 0);
+        matrix.for_each_block(
+            #[inline(always)]
+            |row, column, block| {
+                let block = unknowns.restrict_block(row as usize, column as usize, block);
+                let (i, j) = (pattern.position[row as usize], pattern.position[column as usize]);
+                let (target, block) = match i.cmp(&j) {
+                    std::cmp::Ordering::Equal => (&mut pivots[i as usize], block),
+                    std::cmp::Ordering::Greater => (&mut lower[pattern.slot(i, j)], block),
+                    std::cmp::Ordering::Less if *symmetric => return,
+                    std::cmp::Ordering::Less => (&mut upper[pattern.slot(j, i)], block.transpose()),
+                };
+                *target = shrink(&(grow(target) + block));
+            },
+        );
+    }
+
+    #[inline(always)]
+    fn eliminate(&mut self, column: usize, unknowns: Unknowns) -> bool {
+        let Self { pattern, pivots, lower, upper, slot_of_row, symmetric } = self;
+        for slot in pattern.slots(column) {
+            slot_of_row[pattern.rows[slot] as usize] = slot as u32;
+        }
+        let mut pivot = pivots[column];
+        for &(earlier, slot) in &pattern.left[column] {
+            let (slot, inverse) = (slot as usize, grow(&pivots[earlier as usize]));
+            let below = slot + 1..pattern.starts[earlier as usize + 1];
+            let update = |blocks: &mut [Block<B>], multiplier: &Block<B>| {
+                for source in below.clone() {
+                    let (block, target) =
+                        (blocks[source], slot_of_row[pattern.rows[source] as usize]);
+                    subtract_product(&mut blocks[target as usize], &block, multiplier);
+                }
+            };
+            let mirrored = grow(if *symmetric { &lower[slot] } else { &upper[slot] });
+            let multiplier = shrink(&(inverse * mirrored.transpose()));
+            subtract_product(&mut pivot, &lower[slot], &multiplier);
+            update(lower, &multiplier);
+            if !*symmetric && !below.is_empty() {
+                update(upper, &shrink(&(grow(&lower[slot]) * inverse).transpose()));
+            }
+        }
+        let node = pattern.node_at[column] as usize;
+        let Some(inverse) = unknowns.invert_pivot(node, grow(&pivot), *symmetric) else {
+            return false;
+        };
+        pivots[column] = shrink(&inverse);
+        true
+    }
+
+    /// Replaces right-hand sides (one, or one a lane) by the solutions.
+    pub fn solve<T: Scalar>(&self, x: &mut [Vec3<T>]) {
+        let Self { pattern, pivots, lower, .. } = self;
+        let upper = if self.symmetric { lower } else { &self.upper };
+        let node = |position: u32| pattern.node_at[position as usize] as usize;
+        vectorised(
+            #[inline(always)]
+            || {
+                for (column, pivot) in pivots.iter().enumerate() {
+                    let y = Mat3::of(&grow(pivot)) * x[node(column as u32)];
+                    for slot in pattern.slots(column) {
+                        x[node(pattern.rows[slot])] -= Mat3::of(&grow(&lower[slot])) * y;
+                    }
+                }
+                for (column, pivot) in pivots.iter().enumerate().rev() {
+                    let mut sum = x[node(column as u32)];
+                    for slot in pattern.slots(column) {
+                        sum -= Mat3::of(&grow(&upper[slot]))
+                            .transpose_times(x[node(pattern.rows[slot])]);
+                    }
+                    x[node(column as u32)] = Mat3::of(&grow(pivot)) * sum;
+                }
+            },
+        )
+    }
+}

@@ -1,0 +1,137 @@
+//! One face for the direct and the iterative solvers, with the fall-back from one to the other.
+
+use super::factor::Factor;
+use super::krylov::{Krylov, Outcome};
+use crate::math::{Hessian, LANES, Lanes, Mat3, Scalar, Vec3};
+
+/// How an island's Newton steps are found.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Method {
+    /// As `Direct`, but trying steps on the true Jacobian first. They converge quadratically,
+    /// loads included, wherever no contact changes its state.
+    #[default]
+    Coupled,
+    Direct,
+    /// Krylov iterations, and a factorisation if they stall.
+    Iterative,
+}
+
+/// Which components of the nodes may move.
+#[derive(Clone, Copy, Debug)]
+pub struct Unknowns<'a> {
+    /// 1 where a component is free and 0 where it is locked. Empty when all are free.
+    pub free: &'a [Vec3],
+    /// Whether every node has `z` locked, so that blocks can be 2 by 2.
+    pub planar: bool,
+}
+
+impl Unknowns<'_> {
+    #[inline(always)]
+    pub fn restrict<T: Scalar>(self, vector: &mut [Vec3<T>]) {
+        for (value, free) in vector.iter_mut().zip(self.free) {
+            *value = value.times(Vec3::of(*free));
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn restrict_block(self, row: usize, column: usize, block: Mat3) -> Mat3 {
+        if self.free.is_empty() {
+            return block;
+        }
+        let (rows, [x, y, z]) = (self.free[row], block.0.map(|r| r.times(self.free[column])));
+        Mat3([x * rows.x, y * rows.y, z * rows.z])
+    }
+
+    /// The inverse of a restricted pivot, unless it is singular or should be positive and is not.
+    #[inline(always)]
+    pub(super) fn invert_pivot(self, node: usize, mut pivot: Mat3, positive: bool) -> Option<Mat3> {
+        if let Some(free) = self.free.get(node) {
+            pivot += Mat3::diagonal(free.map(|free| 1.0 - free));
+        }
+        let determinant = pivot.determinant();
+        let definite = pivot.0[0].x > 0.0 && pivot.cofactors().0[2].z > 0.0 && determinant > 0.0;
+        (determinant.is_normal() && (definite || !positive)).then(|| pivot.inverse())
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct LinearSolver {
+    pub matrix: Hessian,
+    /// Whether Krylov iterations are in use. A stall turns this off until it is set again.
+    pub iterative: bool,
+    spatial: Factor<3>,
+    planar: Factor<2>,
+    krylov: Krylov,
+    saved: Vec<Vec3>,
+}
+
+impl LinearSolver {
+    /// Gets ready to solve with `matrix`. Fails if it is singular, or `symmetric` and indefinite.
+    pub fn prepare(&mut self, unknowns: Unknowns, symmetric: bool) -> bool {
+        match (self.iterative, unknowns.planar) {
+            (true, _) => self.krylov.prepare(&self.matrix, unknowns, symmetric),
+            (false, true) => self.planar.compute(&self.matrix, unknowns, symmetric),
+            (false, false) => self.spatial.compute(&self.matrix, unknowns, symmetric),
+        }
+    }
+
+    pub fn solve_directly<T: Scalar>(&self, unknowns: Unknowns, x: &mut [Vec3<T>]) {
+        if unknowns.planar { self.planar.solve(x) } else { self.spatial.solve(x) }
+    }
+
+    /// The Krylov iterations that cost about as much as a factorisation.
+    fn patience(&self) -> usize {
+        40 + self.matrix.nodes() / 4
+    }
+
+    /// Solves with a symmetric matrix, at least until the residual has fallen by `reduction`.
+    pub fn solve(&mut self, unknowns: Unknowns, x: &mut [Vec3], reduction: f64) -> bool {
+        if self.iterative {
+            self.saved.clear();
+            self.saved.extend_from_slice(x);
+            let limit = self.patience();
+            match self.krylov.conjugate_gradients(&self.matrix, unknowns, x, reduction, limit) {
+                Outcome::Solved => return true,
+                Outcome::Indefinite => return false,
+                Outcome::Stalled => x.copy_from_slice(&self.saved),
+            }
+            self.iterative = false;
+            if !self.prepare(unknowns, true) {
+                return false;
+            }
+        }
+        self.solve_directly(unknowns, x);
+        true
+    }
+
+    /// As [`solve`](Self::solve), with any matrix and a right-hand side in each lane.
+    pub fn solve_lanes(
+        &mut self,
+        unknowns: Unknowns,
+        x: &mut [Vec3<Lanes>],
+        reduction: f64,
+    ) -> bool {
+        if self.iterative {
+            let (mut solutions, limit) = (x.to_vec(), self.patience());
+            self.iterative = (0..LANES).all(|lane| {
+                self.saved.clear();
+                self.saved.extend(x.iter().map(|lanes| lanes.lane(lane)));
+                let (matrix, column) = (&self.matrix, &mut self.saved);
+                let outcome = self
+                    .krylov
+                    .stabilised_biconjugate_gradients(matrix, unknowns, column, reduction, limit);
+                solutions.iter_mut().zip(column).for_each(|(lanes, v)| lanes.set_lane(lane, *v));
+                outcome == Outcome::Solved
+            });
+            if self.iterative {
+                x.copy_from_slice(&solutions);
+                return true;
+            }
+            if !self.prepare(unknowns, false) {
+                return false;
+            }
+        }
+        self.solve_directly(unknowns, x);
+        true
+    }
+}

@@ -1,0 +1,12 @@
+//! Minimises a sum of energies, and differentiates the minimiser. It knows no model.
+
+mod factor;
+mod krylov;
+mod line_search;
+mod linear;
+mod newton;
+mod norm;
+
+pub use linear::{Method, Unknowns};
+pub use newton::{Newton, Problem};
+pub use norm::Norm;

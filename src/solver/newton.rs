@@ -1,0 +1,234 @@
+//! Newton's method with a line search, inside a fixed-point loop on the held loads.
+//!
+//! It stops when the residual with actual loads is within the tolerance, or when its steps have
+//! sunk into rounding.
+
+use super::krylov::{add_scaled, dot};
+use super::line_search::level_point;
+use super::linear::{LinearSolver, Method, Unknowns};
+use super::norm::Norm;
+use crate::energy::{Curvature, Energy, Loads};
+use crate::math::{Lanes, Scalar, Vec3};
+
+const MOST_ITERATIONS: usize = 400;
+/// The loads are refreshed once the residual with them held has fallen by this factor.
+const REFRESH_AFTER: f64 = 0.3;
+
+pub struct Problem<'a, 'e> {
+    pub energies: &'a mut [&'e mut dyn Energy],
+    pub unknowns: Unknowns<'a>,
+    pub norm: &'a Norm,
+    pub method: Method,
+    pub tolerance: f64,
+    /// The velocity whose rounding error limits the solve, where that is more than the unknowns'.
+    pub rounding_scale: f64,
+}
+
+/// The solver's workspace, kept between steps so that it allocates nothing.
+#[derive(Clone, Debug, Default)]
+pub struct Newton {
+    /// The iterations of the last solve.
+    pub iterations: usize,
+    linear: LinearSolver,
+    /// The gradient and value of the energies that hold no loads, which a refresh leaves alone.
+    unloaded: (Vec<Vec3>, f64),
+    gradient: Vec<Vec3>,
+    value: f64,
+    direction: Vec<Vec3>,
+    start: Vec<Vec3>,
+}
+
+#[derive(PartialEq)]
+enum Progress {
+    Moved,
+    AtRounding,
+}
+
+impl Newton {
+    /// Minimises from the guess in `v`, and tells whether it converged.
+    ///
+    /// The energies are left evaluated at the solution, with actual loads.
+    pub fn minimise(&mut self, problem: &mut Problem, v: &mut [Vec3]) -> bool {
+        self.iterations = 0;
+        self.linear.iterative = problem.method == Method::Iterative;
+        let mut error = self.evaluate(problem, v, Loads::Actual);
+        let (mut best, mut weight) = (error, 1.0);
+        loop {
+            while problem.method == Method::Coupled && error > problem.tolerance && error <= best {
+                let Some(smaller) = self.coupled_step(problem, v, error) else { break };
+                (error, best) = (smaller, smaller);
+            }
+            if error <= problem.tolerance {
+                return true;
+            }
+
+            problem.energies.iter_mut().for_each(|energy| energy.refresh(weight));
+            let first = self.iterations;
+            let Some(progress) = self.minimise_held(problem, v, weight) else { return false };
+            let previous =
+                std::mem::replace(&mut error, self.evaluate_loaded(problem, v, Loads::Actual));
+            best = best.min(error);
+            if progress == Progress::AtRounding && self.iterations == first + 1 {
+                // With fully refreshed loads, no step remains that the numbers can show.
+                if std::mem::replace(&mut weight, 1.0) == 1.0 {
+                    return error.is_finite();
+                }
+            } else if error < 0.9 * previous {
+                weight = (weight * 1.25).min(1.0);
+            } else {
+                // Refreshing in full can cycle.
+                weight = (weight * 0.5).max(0.1);
+            }
+        }
+    }
+
+    /// Descends with the loads held, until they are due for a refresh.
+    fn minimise_held(
+        &mut self,
+        problem: &mut Problem,
+        v: &mut [Vec3],
+        weight: f64,
+    ) -> Option<Progress> {
+        let mut error = self.evaluate_loaded(problem, v, Loads::Held);
+        let goal = (REFRESH_AFTER * error).max(0.5 * weight * problem.tolerance);
+        while self.iterations < MOST_ITERATIONS && error.is_finite() {
+            self.iterations += 1;
+            self.find_direction(problem, v, (0.5 * problem.tolerance / error).clamp(0.1, 0.3))?;
+            if self.direction_is_rounding(problem, v) {
+                return Some(Progress::AtRounding);
+            }
+            error = self.search_line(problem, v, error)?;
+            if error <= goal {
+                return Some(Progress::Moved);
+            }
+        }
+        None
+    }
+
+    /// Takes a full Newton step on the true Jacobian, and keeps it if it halves the error.
+    fn coupled_step(&mut self, problem: &mut Problem, v: &mut [Vec3], error: f64) -> Option<f64> {
+        self.iterations += 1;
+        if !self.linearise(problem, v, Curvature::Jacobian) {
+            return None;
+        }
+        self.set_steepest_descent();
+        self.linear.solve_directly(problem.unknowns, &mut self.direction);
+        self.remember(v);
+        add_scaled(v, 1.0, &self.direction);
+        let after = self.evaluate(problem, v, Loads::Actual);
+        if after < 0.5 * error {
+            return Some(after);
+        }
+        v.copy_from_slice(&self.start);
+        self.evaluate(problem, v, Loads::Actual);
+        None
+    }
+
+    fn find_direction(&mut self, problem: &mut Problem, v: &[Vec3], reduction: f64) -> Option<()> {
+        let mut solves = |curvature| {
+            self.set_steepest_descent();
+            self.linearise(problem, v, curvature)
+                && self.linear.solve(problem.unknowns, &mut self.direction, reduction)
+        };
+        (solves(Curvature::Descent) || solves(Curvature::Convex)).then_some(())
+    }
+
+    fn direction_is_rounding(&self, problem: &Problem, v: &[Vec3]) -> bool {
+        let largest = |nodes: &[Vec3]| nodes.iter().fold(0.0, |most, x| x.max_abs().at_least(most));
+        largest(&self.direction) <= 8.0 * f64::EPSILON * largest(v).max(problem.rounding_scale)
+    }
+
+    /// Minimises exact contact plus a quadratic for the rest along the direction, then backs off
+    /// until the true energy agrees. Returns the new error.
+    fn search_line(&mut self, problem: &mut Problem, v: &mut [Vec3], error: f64) -> Option<f64> {
+        let slope = dot(&self.gradient, &self.direction);
+        let mut exact = false;
+        for energy in problem.energies.iter_mut() {
+            exact |= energy.restrict(&self.direction);
+        }
+        let mut length = 1.0;
+        if exact {
+            let along = |length| {
+                let terms = problem.energies.iter().map(|energy| energy.along(length));
+                terms.fold([0.0; 2], |sum, term| [sum[0] + term[0], sum[1] + term[1]])
+            };
+            let smooth_slope = slope - along(0.0)[0];
+            let smooth_curvature = self.linear.matrix.curvature_without_links(&self.direction);
+            length = level_point(slope, |length| {
+                let [first, second] = along(length);
+                [first + smooth_slope + length * smooth_curvature, second + smooth_curvature]
+            });
+        }
+
+        self.remember(v);
+        let value = self.value;
+        for _ in 0..40 {
+            add_scaled(v, length, &self.direction);
+            let after = self.evaluate(problem, v, Loads::Held);
+            // Near the solution the value's change drowns in rounding; the gradient still tells.
+            let still_falling = dot(&self.gradient, &self.direction) <= 0.0;
+            let unchanged = self.value - value <= 1e-9 * value.abs();
+            let lower = self.value <= value + 1e-4 * length * slope;
+            if self.value.is_finite()
+                && (lower || after < 0.5 * error || (still_falling && unchanged))
+            {
+                return Some(after);
+            }
+            v.copy_from_slice(&self.start);
+            length *= 0.5;
+        }
+        None
+    }
+
+    /// Sets the gradient and value of all energies, and returns the error.
+    fn evaluate(&mut self, problem: &mut Problem, v: &[Vec3], loads: Loads) -> f64 {
+        let (gradient, value) = &mut self.unloaded;
+        gradient.clear();
+        gradient.resize(v.len(), Vec3::zero());
+        let unloaded = problem.energies.iter_mut().filter(|energy| !energy.holds_loads());
+        *value = unloaded.map(|energy| energy.gradient(v, loads, gradient)).sum();
+        self.evaluate_loaded(problem, v, loads)
+    }
+
+    /// As [`evaluate`](Self::evaluate), at the same velocities as last time.
+    fn evaluate_loaded(&mut self, problem: &mut Problem, v: &[Vec3], loads: Loads) -> f64 {
+        self.gradient.clone_from(&self.unloaded.0);
+        self.value = self.unloaded.1;
+        for energy in problem.energies.iter_mut().filter(|energy| energy.holds_loads()) {
+            self.value += energy.gradient(v, loads, &mut self.gradient);
+        }
+        problem.unknowns.restrict(&mut self.gradient);
+        let error = problem.norm.of(&self.gradient, v);
+        if error.is_nan() { f64::INFINITY } else { error }
+    }
+
+    /// Assembles a matrix at the last velocities evaluated, and gets ready to solve with it.
+    pub fn linearise(&mut self, problem: &mut Problem, v: &[Vec3], curvature: Curvature) -> bool {
+        self.linear.matrix.reset(v.len());
+        for energy in problem.energies.iter_mut() {
+            energy.hessian(v, curvature, &mut self.linear.matrix);
+        }
+        self.linear.prepare(problem.unknowns, curvature != Curvature::Jacobian)
+    }
+
+    /// After [`linearise`](Self::linearise), solves for a right-hand side in each lane.
+    pub fn solve_lanes(
+        &mut self,
+        unknowns: Unknowns,
+        x: &mut [Vec3<Lanes>],
+        reduction: f64,
+    ) -> bool {
+        unknowns.restrict(x);
+        self.linear.solve_lanes(unknowns, x, reduction)
+    }
+
+    fn set_steepest_descent(&mut self) {
+        self.direction.clear();
+        self.direction.extend(self.gradient.iter().map(|g| -*g));
+    }
+
+    fn remember(&mut self, v: &[Vec3]) {
+        self.start.clear();
+        self.start.extend_from_slice(v);
+    }
+}
