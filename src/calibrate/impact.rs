@@ -2,7 +2,7 @@
 
 use crate::dynamics::{BodyId, BodyKind, Model, Separation, Simulation};
 use crate::error::{Error, Result, refuse};
-use crate::math::{Dual, Real, Scalar, Vec3};
+use crate::math::{Dual, Real, Vec3};
 use crate::scene::{Numbers, Scene};
 
 /// An impact is awaited for the scene's duration, or for this many seconds if that is longer.

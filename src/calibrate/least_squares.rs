@@ -6,7 +6,7 @@ use argmin::core::{
 use nalgebra::{DMatrix, DVector};
 
 use crate::error::{Error, Result};
-use crate::math::{Dual, TANGENTS, tangents};
+use crate::math::{Dual, TANGENTS};
 
 /// The longest step along any coordinate. For a logarithm it is a factor of 4.5.
 const LONGEST_STEP: f64 = 1.5;
@@ -35,9 +35,9 @@ impl Squares {
 
     /// Adds one residual, given with each group of its derivatives.
     pub fn add(&mut self, residual: impl Fn(usize) -> Dual) {
-        let (value, size) = (residual(0).re, self.gradient.len());
+        let (value, size) = (residual(0).value, self.gradient.len());
         let row = DVector::from_fn(size, |index, _| {
-            tangents(residual(index / TANGENTS))[index % TANGENTS]
+            residual(index / TANGENTS).tangents[index % TANGENTS]
         });
         self.cost += 0.5 * value * value;
         self.gradient.axpy(value, &row, 1.0);

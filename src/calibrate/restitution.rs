@@ -188,8 +188,16 @@ impl Calibration<'_> {
             let reached = goal.read(&impacts[goal.trial]);
             let [low, high] = reachable(&search, &trials[goal.trial], goal, reached);
             if trials.len() == 1 || !(low..=high).contains(&goal.value) {
+                let shown = |x: f64| {
+                    if goal.quantity == Quantity::Restitution {
+                        format!("{x:.3}")
+                    } else {
+                        format!("{x:.3e}")
+                    }
+                };
+                let [low, high, reached] = [low, high, reached].map(shown);
                 return Err(Error::OutOfReach(format!(
-                    "a {} of {} is out of reach: fitting {} can reach {low:.4} to {high:.4}, and the best fit has {reached:.4}",
+                    "a {} of {} is out of reach: fitting {} can reach {low} to {high}, and the best fit has {reached}",
                     goal.name(),
                     goal.value,
                     search.paths().join(", "),

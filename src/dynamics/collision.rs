@@ -139,8 +139,7 @@ impl Detector {
                 )
             };
             if body.kind.is_dynamic() {
-                let falling =
-                    (model.parameters.gravity + values.force * values.mass.recip()).norm();
+                let falling = model.parameters.fall(index).norm();
                 let change = unsteady * speed + step * falling + boosts.get(index).unwrap_or(&0.0);
                 mover.slack = SKIN * body.thickness + step * change;
             }

@@ -2,9 +2,13 @@
 //!
 //! The error estimate is the difference from a first-order step, γ H (a₂ − a₁). Each body's must
 //! stay under the accuracy times its speed or, in an impact, the impact's speed.
+//!
+//! A body that rests on a stiff contact rings at its frequency, by micrometres. Following that is
+//! slow, and on a slope it would walk the body downhill. So after many short steps a long *settling*
+//! step is tried, which damps the ringing. It stands if the vibration was of a negligible size.
 
 use super::clocks::Clocks;
-use super::impacts::{Lookout, slow_speed};
+use super::impacts::{Lookout, negligible_distance, slow_speed};
 use super::model::{BodyKind, Model};
 use super::stage::{Stage, StageSolver, Unsolved};
 use super::state::State;
@@ -15,6 +19,11 @@ const GAMMA: f64 = 1.0 - std::f64::consts::FRAC_1_SQRT_2;
 const BETA: f64 = (1.0 - GAMMA) / GAMMA;
 /// No body with corners turns by more than this angle in a step, or looking ahead would fail.
 const LARGEST_TURN: f64 = 0.2;
+/// A settling step is tried after this many short steps, and is this many times as long.
+const SETTLE_AFTER: u32 = 50;
+const SETTLING_LENGTH: f64 = 500.0;
+/// A soft body's error may be this many times a rigid one's: its mesh is less accurate than that.
+const SOFT_LENIENCE: f64 = 30.0;
 
 #[derive(Clone, Debug)]
 pub struct Controller {
@@ -53,56 +62,57 @@ impl Controller {
         state: &mut State,
         limit: f64,
     ) -> Result<(), Unsolved> {
-        let (limit, mut proposal) =
-            (limit.min(next_keyframe(model, state.time)), state.control.next_step);
-        let room = limit - state.time;
-        state.drive(model, state.time, state.time + proposal.min(room));
+        let (limit, usual) = (limit.min(next_keyframe(model, state.time)), state.control.next_step);
+        let (room, mut longest) = (limit - state.time, model.settings.step);
+        state.drive(model, state.time, state.time + usual.min(room));
         for (index, body) in model.bodies.iter().enumerate() {
             let (speed, spin) =
                 (speed(model, index, &state.motion.velocities), body.nodes.start + 1);
             state.control.peak_speed = state.control.peak_speed.max(speed);
             if body.kind != BodyKind::Soft && body.arm > 0.0 {
-                proposal = proposal.min(LARGEST_TURN / state.motion.velocities[spin].norm());
+                longest = longest.min(LARGEST_TURN / state.motion.velocities[spin].norm());
             }
         }
-        let mut step = self.lookout.plan(model, solver, state, proposal, self.accuracy);
-        if step < room && 1.5 * step > room {
-            // Two even steps, in place of a full one and a sliver.
-            step = 0.5 * room;
+        let end = |state: &State, step: f64| if step == room { limit } else { state.time + step };
+
+        let short =
+            usual < 0.5 * longest && state.control.impacts.iter().all(|impact| impact.gentle);
+        state.control.short_steps = if short { state.control.short_steps + 1 } else { 0 };
+        if state.control.short_steps > SETTLE_AFTER {
+            let proposal = longest.min(SETTLING_LENGTH * usual);
+            let step =
+                fit(self.lookout.plan(model, solver, state, proposal, self.accuracy, true), room);
+            let solved = step > usual && self.attempt(model, solver, pushes, state, step).is_ok();
+            if solved && self.error(model, state, step, true) <= 1.0 {
+                if self.error(model, state, step, false) <= 1.0 {
+                    (state.control.next_step, state.control.short_steps) = (step, 0);
+                }
+                self.accept(model, state, step, end(state, step));
+                return Ok(());
+            }
+            state.control.short_steps = 0;
         }
+
+        let proposal = usual.min(longest);
+        let mut step =
+            fit(self.lookout.plan(model, solver, state, proposal, self.accuracy, false), room);
         let mut growth = 4.0;
         loop {
-            step = step.min(room);
             let outcome = self.attempt(model, solver, pushes, state, step);
-            let (error, culprits) = outcome.map_or_else(
-                |bodies| (100.0, bodies),
-                |()| (self.error(model, state, step), Vec::new()),
-            );
+            let error = if outcome.is_ok() { self.error(model, state, step, false) } else { 100.0 };
             let factor = (0.85 / error.sqrt()).clamp(0.1, growth);
             if error <= 1.0 {
                 // A step that was cut short says little about how long the next can be.
-                let next = if factor == growth && growth > 1.0 {
-                    proposal.max(step * factor)
-                } else {
-                    step * factor
-                };
-                state.control.next_step = next.min(model.settings.step);
-                self.accept(
-                    model,
-                    state,
-                    step,
-                    if step == room { limit } else { state.time + step },
-                );
+                let easy = factor == growth && growth > 1.0;
+                state.control.next_step =
+                    (step * factor).max(if easy { proposal } else { 0.0 }).min(model.settings.step);
+                self.accept(model, state, step, end(state, step));
                 return Ok(());
             }
             (step, growth) = (step * factor, 1.0);
             self.rejections += 1;
             if step < 64.0 * f64::EPSILON * state.time.abs().max(model.settings.step * 1e-3) {
-                return Err(if culprits.is_empty() {
-                    solver.islands.all()[0].bodies.clone()
-                } else {
-                    culprits
-                });
+                return outcome.and_then(|()| Err(solver.islands.all()[0].bodies.clone()));
             }
         }
     }
@@ -150,7 +160,7 @@ impl Controller {
     }
 
     /// The largest error of any body, over what is allowed.
-    fn error(&self, model: &Model, state: &State, step: f64) -> f64 {
+    fn error(&self, model: &Model, state: &State, step: f64, settling: bool) -> f64 {
         let mut worst: f64 = 0.0;
         for (index, body) in
             model.bodies.iter().enumerate().filter(|(_, body)| body.kind.is_dynamic())
@@ -174,7 +184,16 @@ impl Controller {
             let scale = scale
                 .max(slow_speed(model, index, state.control.peak_speed))
                 .min(body.thickness / step);
-            worst = worst.max(error / (self.accuracy * scale));
+            let mut allowed = self.accuracy
+                * scale
+                * if body.kind == BodyKind::Soft { SOFT_LENIENCE } else { 1.0 };
+            if settling && state.is_pressed(index) {
+                // A body rests only under a load, and rings with forces of that size.
+                let loaded = step * model.parameters.fall(index).norm();
+                allowed = allowed
+                    .max(loaded.min(negligible_distance(model, index, self.accuracy) / step));
+            }
+            worst = worst.max(error / allowed);
         }
         worst
     }
@@ -199,6 +218,11 @@ impl Controller {
         std::mem::swap(&mut second.control, &mut state.control);
         std::mem::swap(second, state);
     }
+}
+
+/// A step that ends within `room`, and leaves no sliver of it.
+fn fit(step: f64, room: f64) -> f64 {
+    if step < room && 1.5 * step > room { 0.5 * room } else { step.min(room) }
 }
 
 /// The first time after `time` at which a scripted body's velocity jumps.

@@ -24,19 +24,26 @@ struct Landing {
     /// From now.
     time: f64,
     speed: f64,
+    gentle: bool,
     /// The time in which the contact would stop the body.
     stopping: f64,
 }
 
 /// The speed under which a body counts as slow: a tenth of that of a fall through its own thickness.
 pub fn slow_speed(model: &Model, body: usize, peak_speed: f64) -> f64 {
-    let values = &model.parameters.bodies[body];
-    let falling = (model.parameters.gravity + values.force * values.mass.recip()).norm();
-    (0.1 * (falling * model.bodies[body].thickness).sqrt()).max(1e-3 * peak_speed)
+    (0.1 * (model.parameters.fall(body).norm() * model.bodies[body].thickness).sqrt())
+        .max(1e-3 * peak_speed)
+}
+
+/// The size of a vibration or a bounce that is not worth following.
+pub fn negligible_distance(model: &Model, body: usize, accuracy: f64) -> f64 {
+    10.0 * accuracy * model.bodies[body].thickness
 }
 
 impl Lookout {
     /// Shortens `step` to end at the next impact or release, and records the impacts at hand.
+    ///
+    /// A `settling` step passes over gentle impacts.
     pub fn plan(
         &mut self,
         model: &Model,
@@ -44,6 +51,7 @@ impl Lookout {
         state: &mut State,
         step: f64,
         accuracy: f64,
+        settling: bool,
     ) -> f64 {
         let horizon = Horizon { travel: step, step, boosts: &[] };
         solver.detector.detect(model, &state.motion, horizon, &state.touches, &mut self.touches);
@@ -70,7 +78,7 @@ impl Lookout {
                 {
                     // The force has a kink at release, which a step should not straddle.
                     let release = touch.at.depth / -touch.rate;
-                    if !soft && touch.rate < -slow && release > 0.03 * step {
+                    if !soft && !settling && touch.rate < -slow && release > 0.03 * step {
                         limit = limit.min(0.99 * release);
                     }
                     continue;
@@ -80,7 +88,9 @@ impl Lookout {
                     .dot(touch.at.normal);
                 let gap = (-touch.at.depth).max(0.0);
                 let speed = (touch.rate * touch.rate + 2.0 * closing * gap).sqrt();
-                if !(speed > slow && speed + touch.rate > 0.0) {
+                let pull = model.parameters.fall(a).dot(touch.at.normal).abs();
+                let gentle = speed * speed < 2.0 * pull * negligible_distance(model, a, accuracy);
+                if !(speed > slow && speed + touch.rate > 0.0) || (settling && gentle) {
                     continue;
                 }
                 let time = 2.0 * gap / (speed + touch.rate);
@@ -102,7 +112,7 @@ impl Lookout {
                 } else {
                     time - (0.01 * resolving).max(0.01 * time)
                 });
-                self.landings.push(Landing { touch: index, time, speed, stopping });
+                self.landings.push(Landing { touch: index, time, speed, gentle, stopping });
             }
         }
         self.landings.retain(|landing| landing.time < 1.5 * limit);
@@ -131,11 +141,11 @@ impl Lookout {
                 .iter()
                 .position(|impact| impact.bodies == bodies)
                 .map(|at| impacts.remove(at));
-            let speed = landings
+            let so_far = ongoing.map_or((0.0, true), |impact| (impact.speed, impact.gentle));
+            let (speed, gentle) = landings
                 .iter()
-                .map(|landing| landing.speed)
-                .fold(ongoing.map_or(0.0, |i| i.speed), f64::max);
-            impacts.push(Impact { bodies, speed, until, delays });
+                .fold(so_far, |all, one| (all.0.max(one.speed), all.1 && one.gentle));
+            impacts.push(Impact { bodies, speed, gentle, until, delays });
         }
         state.control.impacts = impacts;
     }
@@ -151,7 +161,7 @@ impl Lookout {
                     Pair::new(setting, &numbers, self.touches[landings[0].touch].bodies, None);
                 landings.iter().fold(Dual::zero(), |sum, landing| {
                     let depth = pair.measure(&self.touches[landing.touch]).depth;
-                    sum - (depth - depth.re) * (landing.speed * landings.len() as f64).recip()
+                    sum - (depth - depth.value) * (landing.speed * landings.len() as f64).recip()
                 })
             });
         groups.collect()

@@ -10,7 +10,7 @@ use super::state::State;
 use super::terms::{Numbers, Setting, Terms};
 use crate::contact::{Colouring, Contacts, DualContacts, Sweeps};
 use crate::energy::{Curvature, DualEnergy, Energy};
-use crate::math::{Dual, Lanes, Scalar, Vec3, vectorised};
+use crate::math::{Dual, Lanes, Vec3, vectorised};
 use crate::solver::{Method, Newton, Norm, Problem, Unknowns};
 
 /// More rigid bodies than this are a heap.

@@ -8,6 +8,8 @@ mod broad_phase;
 mod clocks;
 mod collision;
 mod controlled;
+#[cfg(test)]
+mod derivative_tests;
 mod impacts;
 mod island;
 mod islands;

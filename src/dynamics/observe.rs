@@ -8,7 +8,7 @@ use super::sites::Pair;
 use super::state::{Motion, State, Touch, pair_ranges};
 use super::terms::{Numbers, Setting};
 use crate::error::{Error, Result, refuse, suggestion};
-use crate::math::{Dual, NO_NODE, Quat, Real, TANGENTS, Vec3, tangents};
+use crate::math::{Dual, NO_NODE, Quat, Real, TANGENTS, Vec3};
 
 /// A step so short that its forces are those of the present instant.
 const INSTANT: f64 = 1e-12;
@@ -175,7 +175,7 @@ impl BodyState<Dual> {
     fn derivative(&self, index: usize) -> BodyState {
         BodyState {
             position: self.position.tangent(index),
-            orientation: Quat::from_array(self.orientation.to_array().map(|x| tangents(x)[index])),
+            orientation: Quat::from_array(self.orientation.to_array().map(|x| x.tangents[index])),
             velocity: self.velocity.tangent(index),
             angular_velocity: self.angular_velocity.tangent(index),
             contact_force: self.contact_force.tangent(index),

@@ -93,6 +93,14 @@ impl<T: Real> ContactLaw<T> {
     }
 }
 
+impl Parameters<f64> {
+    /// The acceleration that gravity and the scene's force give a dynamic body.
+    #[inline(always)]
+    pub fn fall(&self, body: usize) -> Vec3 {
+        self.gravity + self.bodies[body].force * self.bodies[body].mass.recip()
+    }
+}
+
 impl<T: Real> BodyParameters<T> {
     /// A scripted body's pose. It waits at the first keyframe and stays at the last.
     pub fn scripted_pose(&self, time: f64) -> (Vec3<T>, Quat<T>) {

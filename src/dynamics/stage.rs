@@ -9,7 +9,7 @@ use super::islands::{Islands, Members};
 use super::model::{BodyKind, Model};
 use super::state::{Motion, State};
 use super::terms::{Numbers, Setting};
-use crate::math::{Dual, Pose, Real, Scalar, Vec3, vectorised};
+use crate::math::{Dual, Pose, Real, Vec3, vectorised};
 
 /// Islands go to other threads when, the largest aside, they have this many nodes and touches.
 const PARALLEL_WORK: usize = 200;

@@ -35,6 +35,8 @@ pub struct Touch {
 pub struct Impact {
     pub bodies: [u32; 2],
     pub speed: f64,
+    /// Whether it is too slow to bounce by a distance that matters.
+    pub gentle: bool,
     /// The time after which the pair counts as resting.
     pub until: f64,
     /// The derivatives of the time of first touch.
@@ -46,6 +48,8 @@ pub struct Impact {
 pub struct Control {
     pub next_step: f64,
     pub peak_speed: f64,
+    /// How many steps in a row were short with no real impact under way.
+    pub short_steps: u32,
     pub impacts: Vec<Impact>,
     /// For each group of tangents, each body's delay: that of the last impact on its island.
     pub delays: Vec<Vec<Dual>>,
@@ -149,16 +153,15 @@ impl State {
     pub(super) fn start(model: &Model) -> Self {
         let motion = model.parameters.start.clone();
         let mut accelerations = vec![Vec3::zero(); motion.velocities.len()];
-        for (body, values) in model.bodies.iter().zip(&model.parameters.bodies) {
+        for (index, body) in model.bodies.iter().enumerate() {
             let falling = match body.kind {
                 BodyKind::Soft => body.nodes.len(),
                 BodyKind::Rigid => 1,
                 _ => continue,
             };
-            let acceleration = model.parameters.gravity + values.force * values.mass.recip();
-            accelerations[body.nodes.start..][..falling].fill(acceleration);
+            accelerations[body.nodes.start..][..falling].fill(model.parameters.fall(index));
         }
-        let delays = vec![vec![Dual::from_re(0.0); model.bodies.len()]; model.tangents.len()];
+        let delays = vec![vec![Dual::default(); model.bodies.len()]; model.tangents.len()];
         Self {
             time: 0.0,
             start_time: 0.0,
@@ -219,6 +222,12 @@ impl State {
                 tangent.drive(model, parameters, body, from, to);
             }
         }
+    }
+
+    /// Whether anything exerts a force on a body.
+    pub(super) fn is_pressed(&self, body: usize) -> bool {
+        let mut touches = self.touches.iter().zip(&self.motion.forces);
+        touches.any(|(touch, force)| touch.bodies.contains(&(body as u32)) && !force.vanishes())
     }
 
     /// Whether a pair exerts a force.

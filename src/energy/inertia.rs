@@ -3,7 +3,7 @@
 //! Once ω̄ = ω, the stationary point is Euler's equation I (ω − ω₀) + h ω × I ω = h τ.
 
 use super::{Curvature, DualEnergy, Energy, Loads};
-use crate::math::{Dual, Hessian, Mat3, Real, Scalar, Vec3, vectorised};
+use crate::math::{Dual, Hessian, Mat3, Real, Vec3, vectorised};
 
 #[derive(Clone, Debug)]
 pub struct Inertia<T = f64> {

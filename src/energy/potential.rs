@@ -3,10 +3,10 @@
 use std::fmt::Debug;
 use std::sync::Arc;
 
-use num_dual::HyperDual64;
+use num_dual::{DualSVec64, HyperDual64};
 
 use super::{Curvature, DualEnergy, Energy, Loads};
-use crate::math::{Attachment, Dual, Hessian, Mat3, Real, Vec3};
+use crate::math::{Attachment, Dual, Hessian, Mat3, Real, TANGENTS, Vec3};
 
 /// A potential energy of a few points, written once over any [`Real`].
 ///
@@ -32,11 +32,16 @@ pub trait Potential: Send + Sync + 'static {
 }
 
 type Slope<T> = num_dual::Dual<T>;
+type Tangents = DualSVec64<TANGENTS>;
 
 /// A [`Potential`] at the scalars that its derivatives need, which makes it object-safe.
 pub trait AnyPotential: Send + Sync {
     fn slope(&self, points: &[Vec3<Slope<f64>>], parameters: &[Slope<f64>]) -> Slope<f64>;
-    fn dual_slope(&self, points: &[Vec3<Slope<Dual>>], parameters: &[Slope<Dual>]) -> Slope<Dual>;
+    fn dual_slope(
+        &self,
+        points: &[Vec3<Slope<Tangents>>],
+        parameters: &[Slope<Tangents>],
+    ) -> Slope<Tangents>;
     fn bend(&self, points: &[Vec3<HyperDual64>], parameters: &[HyperDual64]) -> HyperDual64;
 }
 
@@ -44,7 +49,11 @@ impl<P: Potential> AnyPotential for P {
     fn slope(&self, points: &[Vec3<Slope<f64>>], parameters: &[Slope<f64>]) -> Slope<f64> {
         self.value(points, parameters)
     }
-    fn dual_slope(&self, points: &[Vec3<Slope<Dual>>], parameters: &[Slope<Dual>]) -> Slope<Dual> {
+    fn dual_slope(
+        &self,
+        points: &[Vec3<Slope<Tangents>>],
+        parameters: &[Slope<Tangents>],
+    ) -> Slope<Tangents> {
         self.value(points, parameters)
     }
     fn bend(&self, points: &[Vec3<HyperDual64>], parameters: &[HyperDual64]) -> HyperDual64 {
@@ -87,24 +96,24 @@ impl<T: Real> Potentials<T> {
         });
     }
 
-    fn add_gradient(
+    fn add_gradient<U: Copy + From<T> + Into<T>>(
         &self,
         velocities: &[Vec3<T>],
         gradient: &mut [Vec3<T>],
-        slope: impl Fn(&dyn AnyPotential, &[Vec3<Slope<T>>], &[Slope<T>]) -> Slope<T>,
+        slope: impl Fn(&dyn AnyPotential, &[Vec3<Slope<U>>], &[Slope<U>]) -> Slope<U>,
     ) -> f64 {
         let mut total = 0.0;
         for term in &self.terms {
-            let constant = |re| Slope { re, eps: T::zero() };
+            let constant = |re: T| Slope { re: re.into(), eps: T::zero().into() };
             let (mut points, parameters) = term.inputs(velocities, self.step, constant);
             let mut value = 0.0;
             for (index, (_, attachment)) in term.points.iter().enumerate() {
                 let by_position = Vec3::from_fn(|axis| {
-                    points[index][axis].eps = T::of(1.0);
+                    points[index][axis].eps = T::of(1.0).into();
                     let result = slope(&*term.potential, &points, &parameters);
-                    points[index][axis].eps = T::zero();
-                    value = result.re.value();
-                    result.eps
+                    points[index][axis].eps = T::zero().into();
+                    value = Into::<T>::into(result.re).value();
+                    Into::<T>::into(result.eps)
                 });
                 attachment.push(by_position.scaled(self.step), gradient);
             }

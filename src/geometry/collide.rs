@@ -45,8 +45,8 @@ pub fn vertex_feature(vertex: Vec3, travel: Vec3, other: Placed) -> Feature {
             let face = Face::new(axis, start[axis] > 0.0);
             let height = other.shape.height_above(face, start);
             let fall = height - other.shape.height_above(face, end);
-            // Faces that are not crossed in this travel rank above 1, the farthest first.
-            let crossed = if fall > height { height / fall } else { 1.0 + height };
+            // The time to its plane, in steps. Of faces that it is not nearing, the farthest wins.
+            let crossed = height / fall.at_least(1e-100);
             if height > 0.0 && crossed > entry.0 {
                 entry = (crossed, face);
             }

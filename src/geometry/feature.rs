@@ -1,5 +1,5 @@
 use super::shape::{Edge, Face, Kind, Shape};
-use crate::math::{Pose, Real, Scalar, Vec3};
+use crate::math::{Pose, Real, Vec3};
 
 /// A shape where it stands.
 #[derive(Clone, Copy)]

@@ -1,6 +1,6 @@
 use std::collections::HashMap;
 
-use crate::math::{Mat3, Real, Scalar, Vec3};
+use crate::math::{Mat3, Real, Vec3};
 
 /// Triangles in the plane, or tetrahedra in space.
 #[derive(Clone, Debug, PartialEq)]

@@ -1,44 +1,181 @@
-//! num-dual's numbers as [`Scalar`]s.
+//! Dual numbers as [`Scalar`]s.
 
-use nalgebra::Vector4;
-use num_dual::{Derivative, DualNum, DualSVec64, DualStruct, HyperDual64};
+use std::ops::{Add, AddAssign, Div, Mul, Neg, Sub, SubAssign};
 
-use super::{Real, Scalar};
+use num_dual::{Derivative, Dual64, DualNum, DualSVec64, DualStruct, HyperDual64};
+
+use super::{LANES, Lanes, Real, Scalar};
 
 /// How many derivatives one [`Dual`] carries. More parameters take more passes.
-pub const TANGENTS: usize = 4;
+pub const TANGENTS: usize = LANES;
 
 /// A number with its derivatives by [`TANGENTS`] parameters.
-pub type Dual = DualSVec64<TANGENTS>;
-
-/// The derivatives that a dual number carries.
-#[inline(always)]
-pub fn tangents(number: Dual) -> [f64; TANGENTS] {
-    number.eps.0.map_or([0.0; TANGENTS], Into::into)
+///
+/// It is num-dual's `DualSVec64` without the test for a missing derivative in every sum and
+/// product, so each is one SIMD instruction. Functions take their derivatives from num-dual.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[allow(missing_docs)]
+pub struct Dual {
+    pub tangents: [f64; TANGENTS],
+    pub value: f64,
 }
 
-/// A dual number from its value and its derivatives.
-#[inline(always)]
-pub fn with_tangents(value: f64, tangents: [f64; TANGENTS]) -> Dual {
-    Dual::new(value, Derivative::some(Vector4::from(tangents)))
+impl Dual {
+    #[inline(always)]
+    pub(crate) fn new(value: f64, tangents: Lanes) -> Self {
+        Self { value, tangents: tangents.0 }
+    }
+
+    #[inline(always)]
+    pub(crate) fn lanes(self) -> Lanes {
+        Lanes(self.tangents)
+    }
+
+    /// The chain rule, from a function's value and slope here.
+    #[inline(always)]
+    fn chain(self, function: Dual64) -> Self {
+        Self::new(function.re, self.lanes() * function.eps)
+    }
+
+    #[inline(always)]
+    fn variable(self) -> Dual64 {
+        Dual64::new(self.value, 1.0)
+    }
 }
 
-macro_rules! dual_scalar {
-    ($dual:ty, $vanishes:expr) => {
-        impl Scalar for $dual {
-            type Mask = bool;
+impl From<Dual> for DualSVec64<TANGENTS> {
+    fn from(number: Dual) -> Self {
+        Self::new(number.value, Derivative::some(number.tangents.into()))
+    }
+}
 
+impl From<DualSVec64<TANGENTS>> for Dual {
+    fn from(number: DualSVec64<TANGENTS>) -> Self {
+        Self { value: number.re, tangents: number.eps.0.map_or([0.0; TANGENTS], Into::into) }
+    }
+}
+
+macro_rules! dual_operators {
+    ($($name:ident $method:ident ($a:ident, $b:ident: $other:ty) => $result:expr;)*) => {$(
+        impl $name<$other> for Dual {
+            type Output = Self;
             #[inline(always)]
+            #[allow(clippy::suspicious_arithmetic_impl)]
+            fn $method(self, $b: $other) -> Self {
+                let $a = self;
+                $result
+            }
+        }
+    )*};
+}
+
+dual_operators! {
+    Add add (a, b: Dual) => Dual::new(a.value + b.value, a.lanes() + b.lanes());
+    Sub sub (a, b: Dual) => Dual::new(a.value - b.value, a.lanes() - b.lanes());
+    Mul mul (a, b: Dual) => Dual::new(a.value * b.value, a.lanes() * b.value + b.lanes() * a.value);
+    Div div (a, b: Dual) => a * Scalar::recip(b);
+    Add add (a, b: f64) => Dual::new(a.value + b, a.lanes());
+    Sub sub (a, b: f64) => Dual::new(a.value - b, a.lanes());
+    Mul mul (a, b: f64) => Dual::new(a.value * b, a.lanes() * b);
+}
+
+impl Neg for Dual {
+    type Output = Self;
+    #[inline(always)]
+    fn neg(self) -> Self {
+        Self::new(-self.value, -self.lanes())
+    }
+}
+
+impl AddAssign for Dual {
+    #[inline(always)]
+    fn add_assign(&mut self, other: Self) {
+        *self = *self + other;
+    }
+}
+
+impl SubAssign for Dual {
+    #[inline(always)]
+    fn sub_assign(&mut self, other: Self) {
+        *self = *self - other;
+    }
+}
+
+/// The parts of [`Scalar`] that are the same for every [`Real`].
+macro_rules! branching {
+    () => {
+        type Mask = bool;
+
+        #[inline(always)]
+        fn below(self, other: Self) -> bool {
+            self.value() < other.value()
+        }
+        #[inline(always)]
+        fn select(mask: bool, yes: Self, no: Self) -> Self {
+            if mask { yes } else { no }
+        }
+        #[inline(always)]
+        fn any(mask: bool) -> bool {
+            mask
+        }
+    };
+}
+pub(super) use branching;
+
+impl Scalar for Dual {
+    branching!();
+
+    #[inline(always)]
+    fn of(value: f64) -> Self {
+        Self::new(value, Lanes::zero())
+    }
+    #[inline(always)]
+    fn sqrt(self) -> Self {
+        self.chain(DualNum::sqrt(&self.variable()))
+    }
+    #[inline(always)]
+    fn recip(self) -> Self {
+        self.chain(DualNum::recip(&self.variable()))
+    }
+    fn ln(self) -> Self {
+        self.chain(DualNum::ln(&self.variable()))
+    }
+    fn pow(self, exponent: Self) -> Self {
+        Real::exp(Scalar::ln(self) * exponent)
+    }
+    #[inline(always)]
+    fn vanishes(self) -> bool {
+        self.value == 0.0 && self.lanes().vanishes()
+    }
+}
+
+impl Real for Dual {
+    #[inline(always)]
+    fn value(self) -> f64 {
+        self.value
+    }
+    fn exp(self) -> Self {
+        self.chain(DualNum::exp(&self.variable()))
+    }
+    fn sin_cos(self) -> (Self, Self) {
+        let (sin, cos) = DualNum::sin_cos(&self.variable());
+        (self.chain(sin), self.chain(cos))
+    }
+    fn atan2(self, x: Self) -> Self {
+        DualNum::atan2(&DualSVec64::from(self), x.into()).into()
+    }
+}
+
+macro_rules! num_dual_scalars {
+    ($($dual:ty),*) => {$(
+        impl Scalar for $dual {
+            branching!();
+
             fn of(value: f64) -> Self {
                 Self::from(value)
             }
-            #[inline(always)]
             fn sqrt(self) -> Self {
                 DualNum::sqrt(&self)
-            }
-            #[inline(always)]
-            fn recip(self) -> Self {
-                DualNum::recip(&self)
             }
             fn ln(self) -> Self {
                 DualNum::ln(&self)
@@ -46,26 +183,12 @@ macro_rules! dual_scalar {
             fn pow(self, exponent: Self) -> Self {
                 self.powd(exponent)
             }
-            #[inline(always)]
-            fn below(self, other: Self) -> bool {
-                self.value() < other.value()
-            }
-            #[inline(always)]
-            fn select(mask: bool, yes: Self, no: Self) -> Self {
-                if mask { yes } else { no }
-            }
-            #[inline(always)]
-            fn any(mask: bool) -> bool {
-                mask
-            }
-            #[inline(always)]
             fn vanishes(self) -> bool {
-                $vanishes(self)
+                false
             }
         }
 
         impl Real for $dual {
-            #[inline(always)]
             fn value(self) -> f64 {
                 self.re()
             }
@@ -79,11 +202,8 @@ macro_rules! dual_scalar {
                 DualNum::atan2(&self, x)
             }
         }
-    };
+    )*};
 }
 
-dual_scalar!(Dual, |x: Dual| x.re == 0.0 && tangents(x) == [0.0; TANGENTS]);
 // These differentiate a user's value-only energy: once, once more by parameters, and twice.
-dual_scalar!(num_dual::Dual<f64>, |_| false);
-dual_scalar!(num_dual::Dual<Dual>, |_| false);
-dual_scalar!(HyperDual64, |_| false);
+num_dual_scalars!(Dual64, num_dual::Dual<DualSVec64<TANGENTS>>, HyperDual64);

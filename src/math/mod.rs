@@ -12,7 +12,7 @@ mod rotation;
 mod scalar;
 mod vector;
 
-pub use dual::{Dual, TANGENTS, tangents, with_tangents};
+pub use dual::{Dual, TANGENTS};
 pub use hessian::Hessian;
 pub(crate) use lanes::{LANES, Lanes, vectorised};
 pub(crate) use link::{Attachment, Link, NO_NODE};

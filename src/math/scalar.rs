@@ -85,7 +85,7 @@ pub trait Real: Scalar<Mask = bool> {
 }
 
 impl Scalar for f64 {
-    type Mask = bool;
+    super::dual::branching!();
 
     #[inline(always)]
     fn of(value: f64) -> Self {
@@ -102,18 +102,6 @@ impl Scalar for f64 {
     #[inline(always)]
     fn pow(self, exponent: Self) -> Self {
         self.powf(exponent)
-    }
-    #[inline(always)]
-    fn below(self, other: Self) -> bool {
-        self < other
-    }
-    #[inline(always)]
-    fn select(mask: bool, yes: Self, no: Self) -> Self {
-        if mask { yes } else { no }
-    }
-    #[inline(always)]
-    fn any(mask: bool) -> bool {
-        mask
     }
     #[inline(always)]
     fn vanishes(self) -> bool {

@@ -1,6 +1,6 @@
 use std::ops::{Add, AddAssign, Index, IndexMut, Mul, Neg, Sub, SubAssign};
 
-use super::{Dual, Lanes, Real, Scalar, TANGENTS, tangents, with_tangents};
+use super::{Dual, Lanes, Real, Scalar};
 
 /// A vector in space. A planar scene leaves `z` at zero.
 ///
@@ -151,21 +151,20 @@ impl Vec3 {
 }
 
 impl Vec3<Dual> {
-    /// The derivative by one of the [`TANGENTS`] parameters.
+    /// The derivative by one of the [`TANGENTS`](super::TANGENTS) parameters.
     pub fn tangent(self, index: usize) -> Vec3 {
-        componentwise!(a = self => tangents(a)[index])
+        componentwise!(a = self => a.tangents[index])
     }
 
     /// All derivatives, one a lane.
     #[inline(always)]
     pub(crate) fn tangent_lanes(self) -> Vec3<Lanes> {
-        const { assert!(TANGENTS == super::LANES) };
-        componentwise!(a = self => Lanes(tangents(a)))
+        componentwise!(a = self => a.lanes())
     }
 
     #[inline(always)]
     pub(crate) fn from_parts(value: Vec3, derivatives: Vec3<Lanes>) -> Self {
-        componentwise!(a = value, b = derivatives => with_tangents(a, b.0))
+        componentwise!(a = value, b = derivatives => Dual::new(a, b))
     }
 }
 

@@ -11,9 +11,9 @@ use crate::dynamics::{BodyKind, Custom, Layout, Model, Parameters, Settings};
 use crate::error::{Error, Result, suggestion};
 use crate::formats::read_planar_mesh;
 use crate::geometry::{Bounds, Mesh};
-use crate::math::{Dual, TANGENTS, Vec3, with_tangents};
+use crate::math::{Dual, TANGENTS, Vec3};
 
-const DEFAULT_ACCURACY: f64 = 3e-4;
+const DEFAULT_ACCURACY: f64 = 1e-4;
 /// The longest error-controlled step, unless the scene gives one.
 const LONGEST_STEP: f64 = 0.01;
 const DEFAULT_CELLS: usize = 4;
@@ -42,7 +42,7 @@ impl Scene {
                     [0, 1, 2, 3].map(|lane| paths.get(lane).is_some_and(|path| spells(keys, path)));
                 seeded = [0, 1, 2, 3].map(|lane| seeded[lane] || unit[lane]);
                 if unit.contains(&true) {
-                    value + with_tangents(0.0, unit.map(f64::from))
+                    value + Dual { value: 0.0, tangents: unit.map(f64::from) }
                 } else {
                     value
                 }

@@ -93,7 +93,7 @@ pub struct Probe {
 #[command(group = clap::ArgGroup::new("target").required(true).args(["restitution", "data"]))]
 pub struct Calibrate {
     /// A value to fit, and optionally its range
-    #[arg(long, value_name = "PATH[=LOW..HIGH]", required = true)]
+    #[arg(long, value_name = "PATH[=LOW..HIGH]", required = true, value_parser = str::parse::<Fit>)]
     pub fit: Vec<Fit>,
     /// The body that bounces, or that was recorded
     #[arg(long, value_name = "NAME")]

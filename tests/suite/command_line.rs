@@ -1,0 +1,160 @@
+//! The `osculate` command, run as a user runs it.
+
+use std::process::Command;
+
+use serde_json::Value;
+
+use crate::common::*;
+
+/// A folder to run commands in.
+struct Shell(tempfile::TempDir);
+
+impl Shell {
+    /// With the example scenes in it.
+    fn new() -> Self {
+        let folder = tempfile::tempdir().unwrap();
+        for name in ["ball.toml", "toss.toml", "dent.toml"] {
+            std::fs::copy(example(name), folder.path().join(name)).unwrap();
+        }
+        Self(folder)
+    }
+
+    /// The exit status, standard output and standard error.
+    fn run(&self, arguments: &str) -> (i32, String, String) {
+        let output = Command::new(env!("CARGO_BIN_EXE_osculate"))
+            .current_dir(&self.0)
+            .args(arguments.split(' '))
+            .output()
+            .unwrap();
+        (
+            output.status.code().unwrap(),
+            String::from_utf8(output.stdout).unwrap(),
+            String::from_utf8(output.stderr).unwrap(),
+        )
+    }
+
+    fn json(&self, arguments: &str) -> Value {
+        let (status, output, errors) = self.run(&format!("{arguments} --json"));
+        assert_eq!(status, 0, "{errors}");
+        serde_json::from_str(&output).unwrap()
+    }
+
+    fn rows(&self, name: &str) -> Vec<Vec<String>> {
+        let text = std::fs::read_to_string(self.0.path().join(name)).unwrap();
+        text.lines().map(|line| line.split(',').map(String::from).collect()).collect()
+    }
+}
+
+fn number(value: &Value) -> f64 {
+    value.as_f64().unwrap()
+}
+
+#[test]
+fn run_gives_the_summary_and_the_trajectory() {
+    let shell = Shell::new();
+    let summary = shell.json(
+        "run toss.toml --set simulation.duration=2 --wrt cube.mass --csv out.csv --threads 1",
+    );
+    assert_eq!(
+        (summary["steps"].as_u64(), summary["unconverged_steps"].as_u64()),
+        (Some(2000), Some(0))
+    );
+    close(number(&summary["bodies"]["cube"]["contact_force"][2]), 0.37 * G, 1e-4);
+    close(
+        number(&summary["sensitivities"]["cube.mass"]["bodies"]["cube"]["contact_force"][2]),
+        G,
+        1e-3,
+    );
+    assert_eq!(summary["contacts"][0]["bodies"], serde_json::json!(["cube", "table"]));
+    close(number(&summary["contacts"][0]["penetration"]), 0.37 * G / 4e5, 0.1);
+
+    let rows = shell.rows("out.csv");
+    assert_eq!(rows.len(), 2002);
+    assert_eq!(
+        (&*rows[0][1], &*rows[0][16], &*rows[0][17]),
+        ("cube.x", "cube.fz", "d cube.x / d cube.mass")
+    );
+    assert_eq!(rows[2001][1].parse(), Ok(number(&summary["bodies"]["cube"]["position"][0])));
+    assert!(shell.run("run toss.toml").1.contains("cube on table"));
+}
+
+#[test]
+fn results_come_at_the_output_interval_under_either_stepping() {
+    let shell = Shell::new();
+    for step in ["default", "0.007"] {
+        shell.json(&format!("run ball.toml --set simulation.duration=1.1 --set simulation.output_interval=0.25 --set simulation.time_step={step} --csv out.csv"));
+        let times: Vec<_> =
+            shell.rows("out.csv").into_iter().map(|mut row| row.remove(0)).collect();
+        assert_eq!(times, ["time", "0.0", "0.25", "0.5", "0.75", "1.0", "1.1"]);
+    }
+}
+
+#[test]
+fn overlap_at_the_start_is_reported_with_a_warning() {
+    let arguments = "run ball.toml --set simulation.duration=0 --set ball.position.z=0.019";
+    let shell = Shell::new();
+    close(number(&shell.json(arguments)["contacts"][0]["force"][2]), 1e3, 1e-9);
+    assert!(shell.run(arguments).2.contains("`ball` starts 0.001 m inside `floor`"));
+}
+
+#[test]
+fn a_name_stays_text_in_a_csv_and_reads_back() {
+    let shell = Shell::new();
+    shell.json("run ball.toml --set ball.name==1+1 --csv out.csv");
+    assert_eq!(shell.rows("out.csv")[0][1], "'=1+1.x");
+    assert!(
+        number(
+            &shell.json("evaluate ball.toml --set ball.name==1+1 --body =1+1 --data out.csv")["position_error"]
+        ) < 1e-3
+    );
+}
+
+#[test]
+fn probe_lists_energies_and_forces() {
+    let shell = Shell::new();
+    shell.json("probe dent.toml --body ball --from 0,-0.2 --to 0,0.4 --samples 7 --csv out.csv");
+    let rows = shell.rows("out.csv");
+    assert_eq!(rows[0], ["x", "y", "z", "energy", "fx", "fy", "fz"]);
+    close(rows[2][3].parse().unwrap(), 0.403068534, 1e-8);
+}
+
+#[test]
+fn calibrate_writes_a_scene_that_evaluate_agrees_with() {
+    let shell = Shell::new();
+    let fit = shell
+        .json("calibrate ball.toml --body ball --fit contact.dissipation=0..5 --restitution 0.8@1");
+    close(number(&fit["parameters"]["contact.dissipation"]), 0.373146, 5e-3);
+    close(number(&fit["restitution"]), 0.8, 1e-4);
+
+    shell.json("run toss.toml --set contact.friction=0.3 --set simulation.output_interval=0.01 --csv toss.csv");
+    let fit = shell
+        .json("calibrate toss.toml --body cube --fit contact.friction --data . --out fitted.toml");
+    close(number(&fit["parameters"]["contact.friction"]), 0.3, 1e-3);
+    assert!(
+        number(&shell.json("evaluate fitted.toml --body cube --data toss.csv")["position_error"])
+            < 1e-4
+    );
+}
+
+#[test]
+fn the_exit_status_tells_bad_input_from_failed_work() {
+    let shell = Shell::new();
+    for (arguments, expected, cause) in [
+        ("run gone.toml", 2, "gone.toml"),
+        ("run ball.toml --set ball.mass=-1", 2, "must be positive"),
+        ("run ball.toml --wrt ball.mas", 2, "did you mean `ball.mass`"),
+        ("run ball.toml --csv no/folder.csv", 2, "cannot be written"),
+        ("probe ball.toml --body bal --from 0,0,0 --to 0,0,1", 2, "did you mean `ball`"),
+        (
+            "calibrate ball.toml --body ball --fit contact.dissipation --restitution 1.5",
+            1,
+            "out of reach",
+        ),
+    ] {
+        let (status, output, errors) = shell.run(arguments);
+        assert!(
+            status == expected && output.is_empty() && errors.contains(cause),
+            "{arguments}: {status}, {errors}"
+        );
+    }
+}

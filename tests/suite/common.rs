@@ -1,0 +1,98 @@
+use osculate::{Body, BodyId, BodyState, Scene, Shape, Simulation};
+
+pub const G: f64 = 9.81;
+
+/// Asserts that `actual` is within a relative `tolerance` of `expected`.
+#[track_caller]
+pub fn close(actual: f64, expected: f64, tolerance: f64) {
+    let error = (actual / expected - 1.0).abs();
+    assert!(error <= tolerance, "{actual} is {error:.2e} from {expected}, over {tolerance}");
+}
+
+/// A floor with this stiffness, dissipation and friction, and one body.
+pub fn on_floor(duration: f64, [k, d, mu]: [f64; 3], body: Body) -> (Scene, BodyId) {
+    let mut scene = Scene::new(duration);
+    (scene.contact.stiffness, scene.contact.dissipation, scene.contact.friction) =
+        (Some(k), Some(d), Some(mu));
+    scene.add(Body::fixed("floor", Shape::plane()));
+    let body = scene.add(body);
+    (scene, body)
+}
+
+/// A 1 kg ball of radius 0.05, with its lowest point at `height`.
+pub fn ball(height: f64) -> Body {
+    Body::rigid("ball", Shape::sphere(0.05)).mass(1.0).position([0.0, 0.0, 0.05 + height])
+}
+
+/// A 1 kg cube of side 0.1, with its bottom at `height`.
+pub fn cube(height: f64) -> Body {
+    Body::rigid("cube", Shape::cuboid([0.1; 3])).mass(1.0).position([0.0, 0.0, 0.05 + height])
+}
+
+pub fn weightless(scene: &mut Scene) {
+    scene.simulation.gravity = Some([0.0; 3].into());
+}
+
+/// Tilts gravity so that the floor is a slope that falls along x.
+pub fn incline(scene: &mut Scene, degrees: f64) {
+    let (sin, cos) = degrees.to_radians().sin_cos();
+    scene.simulation.gravity = Some([G * sin, 0.0, -G * cos].into());
+}
+
+pub fn run_with(scene: &Scene, wrt: &[&str]) -> Simulation {
+    let mut simulation = scene.simulate_with(wrt).unwrap();
+    simulation.run().unwrap();
+    simulation
+}
+
+pub fn run(scene: &Scene) -> Simulation {
+    run_with(scene, &[])
+}
+
+/// The time and a body's state at the start and after every step.
+pub fn history(scene: &Scene, body: BodyId) -> Vec<(f64, BodyState)> {
+    let mut simulation = scene.simulate().unwrap();
+    let mut states = vec![(0.0, simulation.body(body))];
+    let record = |simulation: &Simulation| {
+        states.push((simulation.time(), simulation.body(body)));
+        true
+    };
+    simulation.run_while(record).unwrap();
+    states
+}
+
+/// A body's mean acceleration along x, and about y, between two times.
+pub fn acceleration(scene: &Scene, body: BodyId, from: f64, to: f64) -> (f64, f64) {
+    let mut simulation = scene.simulate().unwrap();
+    let [before, after] = [from, to].map(|time| {
+        simulation.advance_to(time).unwrap();
+        simulation.body(body)
+    });
+    (
+        (after.velocity.x - before.velocity.x) / (to - from),
+        (after.angular_velocity.y - before.angular_velocity.y) / (to - from),
+    )
+}
+
+pub fn example(name: &str) -> String {
+    format!("{}/examples/scenes/{name}", env!("CARGO_MANIFEST_DIR"))
+}
+
+pub fn random_orientation(rng: &mut fastrand::Rng) -> [f64; 4] {
+    [(); 4].map(|()| rng.f64() - 0.5)
+}
+
+/// Bodies of the given shapes, in columns above a floor, with 1 ms steps.
+pub fn heap(count: usize, shapes: &[Shape], seed: u64) -> Scene {
+    let (mut scene, mut rng) = (Scene::new(1.0), fastrand::Rng::with_seed(seed));
+    scene.simulation.time_step = Some(1e-3);
+    (scene.contact.stiffness, scene.contact.dissipation) = (Some(1e5), Some(10.0));
+    scene.add(Body::fixed("floor", Shape::plane()));
+    for index in 0..count {
+        let cell = [index % 3, index / 3 % 3, index / 9]
+            .map(|cell| 0.06 + 0.11 * cell as f64 + 0.005 * rng.f64());
+        let body = Body::rigid(&format!("b{index}"), shapes[index % shapes.len()].clone());
+        scene.add(body.position(cell).orientation(random_orientation(&mut rng)));
+    }
+    scene
+}

@@ -1,0 +1,256 @@
+//! With fixed steps, sensitivities are the derivatives of that very simulation.
+
+use osculate::{
+    Body, BodyId, ContactModel, CustomEnergy, Keyframe, Material, MaterialModel, Pin, Point,
+    Potential, Real, Scene, Shape, Vec3,
+};
+
+use crate::common::*;
+
+/// The half-width of a central difference, relative to the value.
+const SHIFT: f64 = 2e-7;
+
+/// Compares the derivatives of a body's position, orientation, velocities and force with central differences.
+fn check(scene: &Scene, body: BodyId, step: f64, paths: &[&str]) {
+    let mut scene = scene.clone();
+    (scene.simulation.time_step, scene.simulation.tolerance) = (Some(step), Some(1e-12));
+    let simulation = run_with(&scene, paths);
+    let values = simulation.body(body).to_array();
+    for path in paths {
+        let value = scene.get(path).unwrap();
+        let size = if value == 0.0 { 1.0 } else { value.abs() };
+        let [ahead, behind] = [SHIFT, -SHIFT].map(|shift| {
+            let mut scene = scene.clone();
+            scene.set(path, value + shift * size).unwrap();
+            run(&scene).body(body).to_array()
+        });
+        let exact = simulation.sensitivity(body, path).unwrap().to_array();
+        assert!(exact.iter().any(|x| *x != 0.0), "{path} has no effect");
+        for part in [0..7, 7..13, 13..16] {
+            let largest =
+                |of: &dyn Fn(usize) -> f64| part.clone().map(|i| of(i).abs()).fold(0.0, f64::max);
+            let error = largest(&|i| exact[i] - (ahead[i] - behind[i]) / (2.0 * SHIFT * size));
+            // The differences have a rounding error of their own.
+            let allowed = 1e-5 * largest(&|i| exact[i]) + 1e-7 * largest(&|i| values[i]) / size;
+            assert!(
+                error <= allowed,
+                "{path}, {part:?}: off by {error:e} in {:?}",
+                &exact[part.clone()]
+            );
+        }
+    }
+}
+
+fn tossed(shape: Shape) -> Body {
+    let body = Body::rigid("it", shape)
+        .mass(0.37)
+        .position([0.0, 0.0, 0.15])
+        .orientation([0.9, 0.3, -0.2, 0.25]);
+    body.velocity([1.5, 0.3, -0.5]).angular_velocity([2.0, -4.0, 3.0])
+}
+
+#[test]
+fn of_a_tumbling_toss() {
+    let (scene, body) = on_floor(0.3, [1e5, 10.0, 0.5], tossed(Shape::cuboid([0.1, 0.08, 0.12])));
+    check(
+        &scene,
+        body,
+        1e-3,
+        &[
+            "contact.stiffness",
+            "contact.dissipation",
+            "contact.friction",
+            "it.contact.friction",
+            "pair.floor.it.stiffness",
+            "it.mass",
+            "it.inertia.y",
+            "it.shape.size.z",
+            "it.position.z",
+            "it.orientation.x",
+            "it.velocity.x",
+            "it.angular_velocity.y",
+            "it.force.x",
+            "it.torque.z",
+            "simulation.gravity.z",
+            "simulation.gravity.x",
+            "floor.position.z",
+            "floor.orientation.y",
+        ],
+    );
+}
+
+#[test]
+fn of_every_contact_law() {
+    for smoothing in ["c1", "c-inf"] {
+        let (mut scene, body) = on_floor(0.3, [1e6, 3.0, 0.4], tossed(Shape::capsule(0.03, 0.1)));
+        (scene.contact.exponent, scene.contact.viscous_friction, scene.contact.stiction_velocity) =
+            (Some(1.5), Some(0.1), Some(0.05));
+        scene.set("contact.friction_smoothing", smoothing).unwrap();
+        check(
+            &scene,
+            body,
+            1e-3,
+            &[
+                "contact.exponent",
+                "contact.viscous_friction",
+                "contact.stiction_velocity",
+                "it.shape.length",
+            ],
+        );
+    }
+}
+
+#[test]
+fn of_every_pair_of_shapes() {
+    let shapes = [
+        (Shape::sphere(0.05), "radius"),
+        (Shape::capsule(0.03, 0.1), "radius"),
+        (Shape::cuboid([0.1, 0.08, 0.06]), "size.x"),
+    ];
+    for ((own, own_size), (other, other_size)) in
+        shapes.iter().flat_map(|a| shapes.iter().map(move |b| (a, b)))
+    {
+        let mut scene = Scene::new(0.1);
+        weightless(&mut scene);
+        scene.contact.stiffness = Some(1e4);
+        let body = scene.add(tossed(own.clone()).velocity([0.1, 0.05, -1.5]));
+        scene.add(
+            Body::rigid("other", other.clone())
+                .position([0.02, 0.01, 0.0])
+                .orientation([0.7, 0.5, 0.4, -0.1]),
+        );
+        let sizes = [format!("it.shape.{own_size}"), format!("other.shape.{other_size}")];
+        check(
+            &scene,
+            body,
+            1e-3,
+            &[&sizes[0], &sizes[1], "other.density", "other.angular_velocity.y", "it.position.z"],
+        );
+    }
+}
+
+#[test]
+fn of_a_heap() {
+    let mut scene = Scene::new(0.03);
+    scene.contact.stiffness = Some(1e5);
+    scene.add(Body::fixed("floor", Shape::plane()));
+    for index in 0..16 {
+        let (column, level) = (f64::from(index % 8), f64::from(index / 8));
+        let position =
+            [0.1002 * column + 0.05 * level, 0.001 * column * level, 0.0501 + 0.087 * level];
+        scene.add(Body::rigid(&format!("b{index}"), Shape::sphere(0.05)).position(position));
+    }
+    check(
+        &scene,
+        scene.body("b12").unwrap(),
+        1e-3,
+        &["contact.stiffness", "contact.friction", "b4.density"],
+    );
+}
+
+#[test]
+fn of_a_soft_body_that_lands() {
+    for model in [
+        MaterialModel::StableNeoHookean,
+        MaterialModel::PolynomialNeoHookean,
+        MaterialModel::NeoHookean,
+    ] {
+        let jelly = Body::soft(
+            "it",
+            Shape::grid([0.1, 0.1, 0.08], [2, 2, 2]),
+            Material::new(2e4, 0.4).model(model),
+        );
+        let jelly = jelly
+            .position([0.0, 0.0, 0.08])
+            .orientation([1.0, 0.1, 0.15, 0.0])
+            .velocity([0.5, 0.1, -0.5]);
+        let (scene, body) = on_floor(0.08, [1e4, 1.0, 0.3], jelly);
+        check(
+            &scene,
+            body,
+            5e-3,
+            &[
+                "it.material.young",
+                "it.material.poisson",
+                "it.density",
+                "it.shape.size.x",
+                "it.angular_velocity.y",
+                "contact.stiffness",
+                "contact.friction",
+                "contact.dissipation",
+            ],
+        );
+    }
+}
+
+#[test]
+fn of_a_pinned_planar_body_between_a_scripted_ball_and_a_rigid_one() {
+    let mut scene = Scene::planar(0.2);
+    (scene.contact.model, scene.contact.stiffness) = (Some(ContactModel::Nodal), Some(5e4));
+    let block = Body::soft("block", Shape::grid([0.6, 0.3], [8, 4]), Material::new(300.0, 0.3))
+        .density(1.0);
+    let block = block
+        .pin(Pin::new([-1.0, -1.0], [-0.29, 1.0]))
+        .pin(Pin::new([0.29, -1.0], [1.0, 1.0]).stiffness(1e3));
+    let block = scene.add(block);
+    let path = [Keyframe::new(0.0, [0.02, -0.3]), Keyframe::new(0.2, [0.03, -0.19])];
+    let pusher = scene.add(Body::scripted("pusher", Shape::sphere(0.1), path));
+    let load =
+        scene.add(Body::rigid("load", Shape::sphere(0.12)).mass(0.05).position([-0.04, 0.28]));
+    scene.pair_mut(load, pusher).collide = Some(false);
+    let paths = [
+        "block.pin.1.stiffness",
+        "pusher.shape.radius",
+        "pusher.path.1.position.y",
+        "load.mass",
+        "contact.stiffness",
+    ];
+    check(&scene, block, 1e-2, &paths);
+    check(&scene, load, 1e-2, &paths);
+}
+
+struct Spring;
+
+impl Potential for Spring {
+    fn value<T: Real>(&self, points: &[Vec3<T>], parameters: &[T]) -> T {
+        let stretch = (points[1] - points[0]).norm() - parameters[1];
+        parameters[0] * stretch * stretch * 0.5
+    }
+}
+
+fn spring(ends: [Point; 2]) -> CustomEnergy {
+    CustomEnergy::new("spring", Spring, ends).parameter("stiffness", 100.0).parameter("length", 0.2)
+}
+
+#[test]
+fn of_a_users_energy() {
+    let (mut scene, body) =
+        on_floor(0.3, [1e5, 10.0, 0.5], tossed(Shape::cuboid([0.1, 0.08, 0.12])));
+    let jelly = Body::soft("jelly", Shape::grid([0.1; 3], [1; 3]), Material::default())
+        .position([0.0, 0.3, 0.3]);
+    let jelly = scene.add(jelly);
+    scene.add_energy(spring([Point::on(body, [0.05, 0.0, 0.02]), Point::Vertex(jelly, 0)]));
+    check(
+        &scene,
+        body,
+        2e-3,
+        &["spring.stiffness", "spring.length", "jelly.density", "it.orientation.x"],
+    );
+}
+
+#[test]
+fn a_users_spring_oscillates_and_differentiates_as_a_spring_does() {
+    let (mut scene, ball) = on_floor(1.0, [1e6, 1.0, 0.5], ball(1.0));
+    scene.add_energy(spring([
+        Point::on(scene.body("floor").unwrap(), [0.0, 0.0, 1.25]),
+        Point::on(ball, [0.0; 3]),
+    ]));
+    let height = |k: f64| 1.05 - G / k * (1.0 - k.sqrt().cos());
+    let simulation = run_with(&scene, &["spring.stiffness"]);
+    close(simulation.body(ball).position.z, height(100.0), 1e-3);
+    close(
+        simulation.sensitivity(ball, "spring.stiffness").unwrap().position.z,
+        (height(100.001) - height(99.999)) / 2e-3,
+        2e-2,
+    );
+}

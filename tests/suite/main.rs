@@ -1,0 +1,14 @@
+//! The whole product against closed forms, published values and finite differences.
+
+mod calibration;
+#[cfg(feature = "cli")]
+mod command_line;
+mod common;
+mod finite_differences;
+mod friction;
+mod gradients;
+mod impacts;
+mod input;
+mod robustness;
+mod shapes;
+mod soft;

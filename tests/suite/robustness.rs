@@ -1,0 +1,207 @@
+//! Faults that users of simulators run into: tunnelling, drift, sinking, and results that vary.
+
+use osculate::{Body, Scene, Shape, Simulation};
+
+use crate::common::*;
+
+fn thin_wall(step: Option<f64>) -> Scene {
+    let mut scene = Scene::new(0.02);
+    scene.simulation.time_step = step;
+    weightless(&mut scene);
+    scene.add(Body::fixed("plate", Shape::cuboid([0.2, 0.2, 1e-3])));
+    scene
+}
+
+#[test]
+fn small_fast_things_do_not_pass_through_thin_walls() {
+    for shape in [Shape::sphere(5e-3), Shape::cuboid([8e-3; 3]), Shape::capsule(3e-3, 6e-3)] {
+        for (index, step) in (0..20).flat_map(|index| [(index, Some(1e-3)), (index, None)]) {
+            let mut scene = thin_wall(step);
+            let body = Body::rigid("shot", shape.clone()).orientation([
+                1.0,
+                0.1 * f64::from(index),
+                0.3,
+                0.0,
+            ]);
+            let shot = scene.add(
+                body.position([0.0, 0.0, 0.03 + 5e-4 * f64::from(index)])
+                    .velocity([0.0, 0.0, -10.0]),
+            );
+            assert!(
+                history(&scene, shot).iter().all(|(_, state)| state.position.z > 0.0),
+                "{shape:?}, {index}, {step:?}"
+            );
+        }
+    }
+}
+
+#[test]
+fn a_ball_that_is_struck_does_not_pass_through_the_wall_behind_it() {
+    let mut scene = thin_wall(Some(1e-3));
+    let pellet = scene.add(Body::rigid("pellet", Shape::sphere(2e-3)).position([0.0, 0.0, 4e-3]));
+    scene.contact.stiffness = Some(1e8);
+    scene.add(
+        Body::rigid("hammer", Shape::sphere(5e-3))
+            .position([0.0, 0.0, 0.012])
+            .velocity([0.0, 0.0, -20.0]),
+    );
+    assert!(history(&scene, pellet).iter().all(|(_, state)| state.position.z > 0.0));
+}
+
+#[test]
+fn a_fast_ball_that_clears_an_edge_is_not_deflected() {
+    for index in 0..10 {
+        let mut scene = thin_wall(Some(1e-3));
+        let ball = Body::rigid("ball", Shape::sphere(5e-3)).position([
+            0.1055,
+            0.0,
+            0.03 + 1e-3 * f64::from(index),
+        ]);
+        let ball = scene.add(ball.velocity([0.0, 0.0, -10.0]));
+        assert_eq!(run(&scene).body(ball).velocity, [0.0, 0.0, -10.0].into());
+    }
+}
+
+#[test]
+fn a_resting_box_neither_wanders_nor_flickers() {
+    let (scene, cube) = on_floor(
+        600.0,
+        [1e6, 1.0, 0.5],
+        Body::rigid("cube", Shape::cuboid([0.5; 3])).mass(1.0).position([0.0, 0.0, 0.25]),
+    );
+    for (time, state) in history(&scene, cube) {
+        assert!(state.position.x.hypot(state.position.y) < 1e-6);
+        if time > 2.0 {
+            close(state.contact_force.z, G, 1e-4);
+            assert!((state.position.z - (0.25 - G / 4e6)).abs() < 1e-8);
+        }
+    }
+}
+
+#[test]
+fn a_resting_cube_reports_its_weight() {
+    let (scene, cube) = on_floor(2.0, [1e6, 1.0, 0.5], cube(0.0).mass(0.1));
+    let simulation = run(&scene);
+    close(simulation.body(cube).contact_force.z, 0.981, 1e-4);
+    let contact = simulation.contacts()[0];
+    close(contact.force.z, 0.981, 1e-4);
+    assert!(
+        contact.bodies[0] == cube && contact.point.norm() < 1e-6 && contact.torque.norm() < 1e-6
+    );
+}
+
+#[test]
+fn a_light_box_carries_a_heavy_one() {
+    let (mut scene, _) = on_floor(2.0, [1e8, 1.0, 0.5], cube(0.0));
+    scene.simulation.time_step = Some(1e-3);
+    let heavy = scene
+        .add(Body::rigid("heavy", Shape::cuboid([0.1; 3])).mass(1000.0).position([0.0, 0.0, 0.15]));
+    let simulation = run(&scene);
+    assert!(simulation.max_displacement(heavy) < 2e-4);
+    close(-simulation.body(scene.body("floor").unwrap()).contact_force.z, 9819.8, 1e-4);
+}
+
+#[test]
+fn a_tower_stands() {
+    let (mut scene, _) = on_floor(5.0, [1e7, 1.0, 0.5], cube(0.0));
+    scene.simulation.time_step = Some(2e-3);
+    let levels = (1..15).map(|level| {
+        Body::rigid(&format!("b{level}"), Shape::cuboid([0.1; 3])).position([
+            1e-3 * f64::from(level % 3),
+            0.0,
+            0.05 + 0.1 * f64::from(level),
+        ])
+    });
+    let top = levels.map(|body| scene.add(body)).last().unwrap();
+    let simulation = run(&scene);
+    assert!(simulation.max_displacement(top) < 1e-3, "{}", simulation.max_displacement(top));
+    close(-simulation.body(scene.body("floor").unwrap()).contact_force.z, 15.0 * G, 1e-2);
+}
+
+fn bits(simulation: &Simulation) -> Vec<u64> {
+    let slopes =
+        simulation.model().wrt().iter().flat_map(|path| simulation.sensitivities(path).unwrap());
+    simulation
+        .bodies()
+        .into_iter()
+        .chain(slopes)
+        .flat_map(|state| state.to_array().map(f64::to_bits))
+        .collect()
+}
+
+fn on_threads(scene: &Scene, wrt: &[&str]) {
+    let [one, two, four] = [1, 2, 4].map(|threads| {
+        rayon::ThreadPoolBuilder::new()
+            .num_threads(threads)
+            .build()
+            .unwrap()
+            .install(|| bits(&run_with(scene, wrt)))
+    });
+    assert!(one == two && one == four);
+}
+
+#[test]
+fn threads_leave_no_trace() {
+    on_threads(
+        &heap(50, &[Shape::cuboid([0.07, 0.055, 0.045])], 1),
+        &["contact.friction", "contact.stiffness"],
+    );
+    // Enough pairs and islands for every parallel path.
+    let mut tall = heap(1200, &[Shape::cuboid([0.07, 0.055, 0.045]), Shape::sphere(0.05)], 2);
+    tall.simulation.duration = 0.15;
+    on_threads(&tall, &["contact.friction"]);
+}
+
+#[test]
+fn sensitivities_leave_the_motion_as_it_is() {
+    for step in [Some(1e-3), None] {
+        let mut scene = heap(3, &[Shape::cuboid([0.07, 0.055, 0.045])], 4);
+        scene.simulation.time_step = step;
+        assert_eq!(run(&scene).bodies(), run_with(&scene, &["contact.friction"]).bodies());
+    }
+}
+
+#[test]
+fn a_restored_state_goes_on_exactly() {
+    for (count, step) in [(27, Some(1e-3)), (4, None)] {
+        let mut scene = heap(
+            count,
+            &[
+                Shape::sphere(0.04),
+                Shape::cuboid([0.07, 0.055, 0.045]),
+                Shape::capsule(0.025, 0.05),
+            ],
+            3,
+        );
+        (scene.simulation.time_step, scene.simulation.duration) = (step, 0.4);
+        let mut simulation = scene.simulate_with(&["contact.friction"]).unwrap();
+        simulation.advance_to(0.2).unwrap();
+        let mut other = Simulation::new(simulation.model().clone());
+        other.restore(simulation.state()).unwrap();
+        simulation.run().unwrap();
+        other.run().unwrap();
+        assert!(bits(&simulation) == bits(&other));
+    }
+}
+
+#[test]
+fn heaps_settle_at_any_stiffness() {
+    let shapes =
+        [Shape::sphere(0.04), Shape::cuboid([0.07, 0.055, 0.045]), Shape::capsule(0.025, 0.05)];
+    for (seed, (stiffness, friction, step)) in
+        [(1e4, 0.5, 1e-3), (1e7, 1.5, 2e-3), (1e9, 0.5, 1e-2), (1e13, 0.0, 2e-3)]
+            .into_iter()
+            .enumerate()
+    {
+        let mut scene = heap(36, &shapes, seed as u64);
+        (scene.contact.stiffness, scene.contact.friction, scene.simulation.time_step) =
+            (Some(stiffness), Some(friction), Some(step));
+        let simulation = run(&scene);
+        for state in &simulation.bodies()[1..] {
+            assert!(
+                state.position.z > 0.02 && state.velocity.norm() < 3.0,
+                "{state:?} at {stiffness}"
+            );
+        }
+    }
+}
