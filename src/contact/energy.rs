@@ -1,8 +1,8 @@
 //! The contact energy of an island: its sites, four to a group.
 
 use super::site::{Drag, Site};
-use crate::energy::{Curvature, DualEnergy, Energy, Loads};
-use crate::math::{Attachment, Dual, Hessian, LANES, Lanes, Link, Mat3, Scalar, Vec3, vectorised};
+use crate::energy::{Curvature, Energy, Loads};
+use crate::math::{Attachment, Hessian, LANES, Lanes, Link, Mat3, Scalar, Vec3, vectorised, whole};
 
 #[derive(Clone, Debug)]
 pub(super) struct Group {
@@ -12,8 +12,8 @@ pub(super) struct Group {
     velocity: Vec3<Lanes>,
     /// The impulse, its normal part and the depth, when last evaluated with actual loads.
     pub impulse: Vec3<Lanes>,
-    pub load: Lanes,
-    depth: Lanes,
+    load: Lanes,
+    pub depth: Lanes,
     held_load: Lanes,
     /// Friction's gradient as the last Newton step's linear model predicted it.
     predicted: Vec3<Lanes>,
@@ -60,6 +60,8 @@ pub struct Contacts {
     /// The group and lane of each site, as group × 4 + lane.
     pub places: Vec<u32>,
     added: usize,
+    /// Each group's share of the last Jacobian.
+    jacobians: Vec<Mat3<Lanes>>,
     first_hessian: bool,
 }
 
@@ -83,6 +85,23 @@ impl Contacts {
         let place = self.places[index] as usize;
         let (group, lane) = (&self.groups[place / LANES], place % LANES);
         (group.impulse.lane(lane) * (1.0 / self.step), group.depth.0[lane])
+    }
+
+    #[inline(always)]
+    pub fn is_loaded(&self, index: usize) -> bool {
+        let place = self.places[index] as usize;
+        self.groups[place / LANES].load.0[place % LANES] > 0.0
+    }
+
+    /// How a site's impulse changes with the velocities, by the last Jacobian: one change a lane.
+    #[inline(always)]
+    pub fn response(&self, index: usize, changes: &[Vec3<Lanes>]) -> Vec3<Lanes> {
+        let place = self.places[index] as usize;
+        let (group, lane) = (place / LANES, place % LANES);
+        let link = &self.groups[group].link;
+        let change = link.end(1, lane).lifted().velocity(changes)
+            - link.end(0, lane).lifted().velocity(changes);
+        Mat3::of(&self.jacobians[group].lane(lane)) * change
     }
 
     /// Whether these velocities carry a vertex so far into a round body that it could come out behind.
@@ -111,7 +130,7 @@ impl Energy for Contacts {
         vectorised(
             #[inline(always)]
             || {
-                let mut value = Lanes::zero();
+                let mut value = 0.0;
                 for group in &mut self.groups {
                     let site = &group.site;
                     group.velocity = group.link.velocity(velocities) + site.drift;
@@ -119,7 +138,9 @@ impl Energy for Contacts {
                     let pressure = press.direction * press.impulse;
                     let impulse = if loads == Loads::Held {
                         let drag = site.drag(group.velocity, group.held_load);
-                        value += site.law.energy(press.depth, site.depth, step) + drag.energy();
+                        value +=
+                            whole(site.law.energy(press.depth, site.depth, step) + drag.energy())
+                                .sum();
                         pressure + drag.impulse()
                     } else {
                         group.impulse =
@@ -129,13 +150,14 @@ impl Energy for Contacts {
                     };
                     group.link.push(-impulse, gradient);
                 }
-                value.sum()
+                value
             },
         )
     }
 
     fn hessian(&mut self, _: &[Vec3], curvature: Curvature, hessian: &mut Hessian) {
         let primal_dual = matches!(curvature, Curvature::Descent | Curvature::Convex);
+        self.jacobians.clear();
         let first = primal_dual && std::mem::take(&mut self.first_hessian);
         vectorised(
             #[inline(always)]
@@ -165,6 +187,9 @@ impl Energy for Contacts {
                         stiffness += site.curve_stiffness(&press);
                     }
                     hessian.add_link(&group.link, stiffness);
+                    if curvature == Curvature::Jacobian {
+                        self.jacobians.push(stiffness);
+                    }
                 }
             },
         )
@@ -200,55 +225,20 @@ impl Energy for Contacts {
         vectorised(
             #[inline(always)]
             || {
-                let (mut slope, mut curvature) = (Lanes::zero(), Lanes::zero());
+                let mut sums = [Lanes::zero(); 2];
                 for Group { site, velocity, direction, held_load, .. } in &self.groups {
                     let u = *velocity + direction.scaled(fraction);
                     let (press, drag) = (site.press(u, self.step), site.drag(u, *held_load));
                     let (isotropic, softening) = drag.stiffnesses();
                     let (opening, stretching) =
                         (direction.dot(press.direction), direction.dot(drag.stretch));
-                    slope -= press.impulse * opening + drag.impulse().dot(*direction);
-                    curvature += press.stiffness * opening * opening
+                    let slope = -(press.impulse * opening + drag.impulse().dot(*direction));
+                    let curvature = press.stiffness * opening * opening
                         + isotropic * direction.across(site.normal).norm_squared()
                         - softening * stretching * stretching;
+                    sums = whole([sums[0] + slope, sums[1] + curvature]);
                 }
-                [slope.sum(), curvature.sum()]
-            },
-        )
-    }
-}
-
-/// The loaded sites of an island, with derivatives by parameters.
-#[derive(Clone, Debug, Default)]
-pub struct DualContacts {
-    step: f64,
-    pub sites: Vec<(Site<Dual>, [Attachment<Dual>; 2])>,
-}
-
-impl DualContacts {
-    pub fn reset(&mut self, step: f64) {
-        self.step = step;
-        self.sites.clear();
-    }
-
-    /// A site's impulse on its first body.
-    #[inline(always)]
-    pub fn impulse(&self, index: usize, velocities: &[Vec3<Dual>]) -> Vec3<Dual> {
-        let (site, [a, b]) = &self.sites[index];
-        site.impulse(a.velocity(velocities) - b.velocity(velocities) + site.drift, self.step)
-    }
-}
-
-impl DualEnergy for DualContacts {
-    fn dual_gradient(&mut self, velocities: &[Vec3<Dual>], gradient: &mut [Vec3<Dual>]) {
-        vectorised(
-            #[inline(always)]
-            || {
-                for (index, (_, [a, b])) in self.sites.iter().enumerate() {
-                    let impulse = self.impulse(index, velocities);
-                    a.push(-impulse, gradient);
-                    b.push(impulse, gradient);
-                }
+                sums.map(Lanes::sum)
             },
         )
     }

@@ -3,6 +3,7 @@
 //! A site is a point with a normal and a depth. The normal law and the friction law are scalar
 //! functions that know no geometry.
 
+mod colouring;
 mod energy;
 mod friction;
 mod normal;
@@ -10,7 +11,7 @@ mod restitution;
 mod site;
 mod sweeps;
 
-pub(crate) use energy::{Contacts, DualContacts};
+pub(crate) use energy::Contacts;
 pub(crate) use friction::FrictionLaw;
 pub use friction::FrictionSmoothing;
 pub(crate) use normal::NormalLaw;
@@ -19,4 +20,4 @@ pub use restitution::{
     restitution_for_dissipation_approx,
 };
 pub(crate) use site::{Curve, Site};
-pub(crate) use sweeps::{Colouring, Sweeps};
+pub(crate) use sweeps::Sweeps;

@@ -1,188 +1,339 @@
-//! A first guess for many rigid bodies: Gauss-Seidel sweeps over the sites, from last step's impulses.
+//! Many rigid bodies: Gauss-Seidel sweeps over the sites, from last step's impulses.
 //!
 //! Each site in turn takes the impulse that its laws give once the bodies have answered it. The
-//! sweeps are only a guess: Newton's residual has the last word.
+//! result is Newton's first guess. Where the laws are plain and soft enough it is also an answer:
+//! the impulses balance the momentum exactly, and each sweep shrinks their error by a sure factor.
+//!
+//! They work in single precision, on what contact *changes* of the velocities. An impulse is
+//! counted as the speed that it gives its site, so that numbers are of a size at any mass.
 
+use super::colouring::Colouring;
 use super::energy::{Contacts, Group};
-use crate::math::{LANES, Lanes, Mat3, Scalar, Vec3, vectorised};
+use crate::math::{LANES, Lanes, Link, Mat3, NO_NODE, Narrow, Scalar, Vec3, vectorised, whole};
 
 const MOST_SWEEPS: usize = 40;
+/// Sweeps give an answer only where no site is stiffer than this: h² k times its mobility. In a
+/// stiffer heap they crawl, and a small change no longer means a small error.
+const STIFFEST: f64 = 30.0;
 /// Over-relaxation: the bodies are taken to answer this much less than they do.
 const EAGERNESS: f64 = 1.3;
 
-/// Places sites so that no two in a group share a moving body, and the group can be swept at once.
-#[derive(Clone, Debug, Default)]
-pub struct Colouring {
-    used: Vec<u64>,
+/// The change of a rigid body's velocity and spin.
+type Twist = [Narrow; 2];
+
+/// One end of a group of sites.
+#[derive(Clone, Copy, Debug, Default)]
+struct End {
+    /// Indices of twists. Fixed bodies have a spare one for each lane, after the others.
+    bodies: [u32; LANES],
+    arm: Vec3<Narrow>,
+    /// The changes of velocity and spin that an impulse on the first end makes: ±1/m and ±I⁻¹ skew(arm).
+    inverse_mass: Narrow,
+    turning: Mat3<Narrow>,
 }
 
-impl Colouring {
-    /// Sets `places` for sites between these bodies. An index past `bodies` is a fixed body.
-    pub fn place(
-        &mut self,
-        sites: impl Iterator<Item = [usize; 2]>,
-        bodies: usize,
-        places: &mut Vec<u32>,
-    ) {
-        const SPARE: usize = u64::BITS as usize;
-        self.used.clear();
-        self.used.resize(bodies, 0);
-        // The sites of a body that has run out of colours get a group each.
-        let width = |colour| if colour == SPARE { LANES as u32 } else { 1 };
-        let mut next = [0u32; SPARE + 2];
-        places.clear();
-        for ends in sites {
-            let taken =
-                ends.iter().filter_map(|&body| self.used.get(body)).fold(0, |all, used| all | used);
-            let colour = taken.trailing_ones();
-            for body in ends {
-                if let Some(used) = self.used.get_mut(body) {
-                    *used |= 1u64.unbounded_shl(colour);
-                }
-            }
-            next[colour as usize + 1] += width(colour as usize);
-            places.push(colour);
-        }
-        for colour in 0..=SPARE {
-            next[colour + 1] = next[colour] + next[colour + 1].next_multiple_of(LANES as u32);
-        }
-        for place in places {
-            let colour = *place as usize;
-            *place = next[colour];
-            next[colour] += width(colour);
-        }
-    }
-}
-
-/// How the bodies of a group answer an impulse.
+/// A group of sites, with all that a sweep reads of it in one place.
 #[derive(Clone, Debug)]
-struct Mobility {
-    inverse_masses: [Lanes; 2],
-    /// The change of spin for a unit impulse at the site: I⁻¹ skew(arm).
-    turning: [Mat3<Lanes>; 2],
-    /// The site's change of speed for a unit impulse along the normal, and at most across it.
-    normal: Lanes,
-    tangential: Lanes,
-    /// h k, with the secant stiffness of a nonlinear law.
-    spring: Lanes,
-    grip: Lanes,
-    /// 1/(1 + grip × tangential).
-    yielding: Lanes,
+struct Swept {
+    /// Whether any lane's second body moves.
+    two_sided: bool,
+    /// Whether any lane has had an impulse, and whether one may change in the sweep at hand.
+    loaded: bool,
+    changing: bool,
+    /// The relative velocity, and then the change of impulse, of the sweep at hand.
+    passed: Vec3<Narrow>,
+    impulse: Vec3<Narrow>,
+    /// The relative velocity without contact.
+    free: Vec3<Narrow>,
+    normal: Vec3<Narrow>,
+    /// The depth over h.
+    overlap: Narrow,
+    /// h² k, with the secant stiffness of a nonlinear law.
+    spring: Narrow,
+    dissipation: Narrow,
+    friction: Narrow,
+    anchor: Vec3<Narrow>,
+    /// The most that an impulse across the normal changes the slip.
+    slipping: Narrow,
+    /// grip/(1 + grip × slipping).
+    grip: Narrow,
+    ends: [End; 2],
+    /// The unit of impulse.
+    unit: Narrow,
 }
 
 #[derive(Clone, Debug, Default)]
 pub struct Sweeps {
-    mobilities: Vec<Mobility>,
+    pub colouring: Colouring,
+    groups: Vec<Swept>,
+    twists: Vec<Twist>,
+    /// Of each body: its inverse mass, and the rows of its inverse inertia times its mass.
+    inverses: Vec<(f64, [Narrow; 3])>,
 }
 
-impl Mobility {
-    #[inline(always)]
-    fn new(Group { link, site, impulse, .. }: &Group, inverse_masses: &[Mat3], step: f64) -> Self {
-        let (mut masses, mut turning) = ([Lanes::zero(); 2], [Mat3::zero(); 2]);
-        let mut response = Mat3::<Lanes>::zero();
-        for side in 0..2 {
-            let mut inverse_inertia = Mat3::zero();
-            for lane in 0..LANES {
-                if let Some(inverse) = inverse_masses.get(link.spins[side][lane] as usize) {
-                    inverse_inertia.set_lane(lane, inverse);
-                    masses[side].0[lane] = inverse_masses[link.nodes[side][lane] as usize].0[0].x;
-                }
-            }
-            turning[side] = -inverse_inertia.turned_by(link.arms[side]);
-            response += Mat3::uniform(masses[side]) - turning[side].moment_at(link.arms[side]);
-        }
-        // The larger eigenvalue across the normal, from that block's trace and squared norm.
-        let column = response * site.normal;
-        let normal = column.dot(site.normal);
-        let trace = response.0[0].x + response.0[1].y + response.0[2].z - normal;
-        let squares = response.norm_squared() - column.norm_squared() * 2.0 + normal * normal;
-        let spread = (squares * 2.0 - trace * trace).at_least(Lanes::zero()).sqrt();
-        let tangential = (trace + spread) * (0.5 / EAGERNESS);
+#[inline(always)]
+fn narrow(v: Vec3<Lanes>) -> Vec3<Narrow> {
+    v.map(Narrow::from_lanes)
+}
 
-        let regularised = site.friction.coefficient
-            * impulse.dot(site.normal).at_least(Lanes::zero())
-            / site.friction.stiction_velocity;
-        let grip = Lanes::select(site.friction.regularised(), regularised, site.grip);
+impl End {
+    #[inline(always)]
+    fn new(link: &Link, side: usize, inverses: &[(f64, [Narrow; 3])]) -> Self {
+        let (spare, [a, b, c, d]) = ((inverses.len() - LANES) as u32, link.nodes[side]);
+        let bodies = [
+            (a / 2).min(spare),
+            (b / 2).min(spare + 1),
+            (c / 2).min(spare + 2),
+            (d / 2).min(spare + 3),
+        ];
+        let [a, b, c, d] = Self::pick(bodies, inverses);
+        let row = |i: usize| Narrow::interleave([a.1[i], b.1[i], c.1[i], d.1[i]]);
+        let (arm, inverse_mass) =
+            (narrow(link.arms[side]), Narrow::from_lanes(Lanes([a.0, b.0, c.0, d.0])));
         Self {
-            inverse_masses: masses,
-            turning,
-            normal: normal * (1.0 / EAGERNESS),
-            tangential,
-            spring: site.law.secant(site.depth) * step,
-            grip,
-            yielding: (grip * tangential + 1.0).recip(),
+            bodies,
+            arm,
+            inverse_mass,
+            turning: Mat3([row(0), row(1), row(2)]).turned_by(arm) * -inverse_mass,
         }
     }
 
     #[inline(always)]
-    fn apply(&self, group: &Group, impulse: Vec3<Lanes>, velocities: &mut [Vec3]) {
-        for (side, impulse) in [(0, impulse), (1, -impulse)] {
-            (impulse * self.inverse_masses[side]).scatter(velocities, group.link.nodes[side]);
-            (self.turning[side] * impulse).scatter(velocities, group.link.spins[side]);
+    fn pick<T>([a, b, c, d]: [u32; LANES], list: &[T]) -> [&T; LANES] {
+        [&list[a as usize], &list[b as usize], &list[c as usize], &list[d as usize]]
+    }
+
+    /// How the end's velocity answers an impulse on it.
+    #[inline(always)]
+    fn mobility(&self) -> Mat3<Narrow> {
+        Mat3::uniform(self.inverse_mass) - self.turning.moment_at(self.arm)
+    }
+
+    #[inline(always)]
+    fn scaled(&self, factor: Narrow) -> Self {
+        Self { inverse_mass: self.inverse_mass * factor, turning: self.turning * factor, ..*self }
+    }
+
+    #[inline(always)]
+    fn velocity(&self, twists: &[Twist]) -> Vec3<Narrow> {
+        let [a, b, c, d] = Self::pick(self.bodies, twists);
+        Narrow::interleave([a[0], b[0], c[0], d[0]])
+            + Narrow::interleave([a[1], b[1], c[1], d[1]]).cross(self.arm)
+    }
+
+    #[inline(always)]
+    fn push(&self, impulse: Vec3<Narrow>, twists: &mut [Twist]) {
+        let (linear, angular) = (
+            Narrow::separate(impulse * self.inverse_mass),
+            Narrow::separate(self.turning * impulse),
+        );
+        for lane in 0..LANES {
+            let twist = &mut twists[self.bodies[lane] as usize];
+            *twist = [twist[0] + linear[lane], twist[1] + angular[lane]];
+        }
+    }
+}
+
+impl Swept {
+    #[inline(always)]
+    fn new(
+        Group { link, site, impulse, .. }: &Group,
+        inverses: &[(f64, [Narrow; 3])],
+        free: &[Vec3],
+        step: f64,
+    ) -> Self {
+        let two_sided = link.nodes[1] != [NO_NODE; LANES];
+        let (first, second) = (End::new(link, 0, inverses), End::new(link, 1, inverses));
+        let (mobility, normal) = (first.mobility() + second.mobility(), narrow(site.normal));
+        // Over-relaxed. A spare lane has no mobility, and gets any unit.
+        let unit = (normal.dot(mobility * normal) + 1e-30).recip() * EAGERNESS;
+        let (mobility, per_unit) = (mobility * unit, unit.recip());
+
+        // The larger eigenvalue across the normal, from that block's trace and squared norm.
+        let column = mobility * normal;
+        let along = column.dot(normal);
+        let trace = mobility.0[0].x + mobility.0[1].y + mobility.0[2].z - along;
+        let squares = mobility.norm_squared() - column.norm_squared() * 2.0 + along * along;
+        let spread = (squares * 2.0 - trace * trace).at_least(Narrow::zero()).sqrt();
+        let slipping = (trace + spread) * (0.5 / EAGERNESS);
+
+        let mut grip = site.grip;
+        if Lanes::any(site.friction.regularised()) {
+            let limit =
+                site.friction.coefficient * impulse.dot(site.normal).at_least(Lanes::zero());
+            grip = Lanes::select(
+                site.friction.regularised(),
+                limit / site.friction.stiction_velocity,
+                grip,
+            );
+        }
+        let stiffness =
+            |value: Lanes| (Narrow::from_lanes(value) * per_unit).at_most(Narrow::of(1e8));
+        let (grip, impulse) = (stiffness(grip), narrow(*impulse) * per_unit);
+        Self {
+            two_sided,
+            loaded: !impulse.vanishes(),
+            changing: !impulse.vanishes(),
+            passed: impulse,
+            impulse,
+            free: narrow(whole(link.velocity(free) + site.drift)),
+            normal,
+            overlap: Narrow::from_lanes(site.depth * (1.0 / step)),
+            spring: stiffness(site.law.secant(site.depth) * (step * step)),
+            dissipation: Narrow::from_lanes(site.law.dissipation),
+            friction: Narrow::from_lanes(site.friction.coefficient),
+            anchor: narrow(site.anchor),
+            slipping,
+            grip: grip / (grip * slipping + 1.0),
+            ends: [first.scaled(unit), second.scaled(-unit)],
+            unit,
         }
     }
 
-    /// Updates one group's impulses, and returns their change.
+    /// Sets `passed` to the relative velocity.
     #[inline(always)]
-    fn relax(&self, group: &mut Group, velocities: &[Vec3], step: f64) -> Vec3<Lanes> {
-        let (site, old, zero) = (&group.site, group.impulse, Lanes::zero());
-        let old_load = old.dot(site.normal);
-        let u = group.link.velocity(velocities) + site.drift;
-        let opening = u.dot(site.normal);
+    fn read(&mut self, twists: &[Twist]) {
+        self.passed = self.free + self.ends[0].velocity(twists);
+        if self.two_sided {
+            self.passed -= self.ends[1].velocity(twists);
+        }
+        self.changing =
+            self.loaded || Narrow::any(self.passed.dot(self.normal).below(self.overlap));
+    }
 
-        // γ = s (x − h w γ)(q − d w γ), where x and q are the depth and the damping factor with no
+    /// Turns `passed` from the velocity into the change of impulse.
+    #[inline(always)]
+    fn relax(&mut self) {
+        let (old, zero) = (self.impulse, Narrow::zero());
+
+        // γ = s (x − γ)(q − d γ), where x and q are the overlap and the damping factor with no
         // impulse. Its smaller root, in the form that holds without dissipation too.
-        let free = opening - self.normal * old_load;
-        let depth = (site.depth - free * step).at_least(zero);
-        let damping = (-(site.law.dissipation * free) + 1.0).at_least(zero);
-        let by_depth = self.spring * self.normal * damping * step;
-        let by_rate = self.spring * self.normal * depth * site.law.dissipation;
-        let linear = by_depth + by_rate + 1.0;
-        let root = (linear * linear - by_depth * by_rate * 4.0).sqrt();
-        let normal = self.spring * depth * damping * 2.0 / (linear + root);
+        let opening = (self.passed - old).dot(self.normal);
+        let overlap = (self.overlap - opening).at_least(zero);
+        let damping = (-(self.dissipation * opening) + 1.0).at_least(zero);
+        let (by_depth, by_rate) = (self.spring * damping, self.spring * self.dissipation * overlap);
+        let (sum, difference) = (by_depth + by_rate, by_depth - by_rate);
+        let load = by_depth * overlap * 2.0
+            / (sum + 1.0 + (difference * difference + sum * 2.0 + 1.0).sqrt());
 
-        let free_slip =
-            u - old * self.tangential - site.normal * (opening - old_load * self.tangential);
-        let stuck = (site.anchor - free_slip) * (self.grip * self.yielding);
-        let friction =
-            stuck * (site.friction.coefficient * normal / stuck.norm()).at_most(Lanes::of(1.0));
+        let stuck =
+            (self.anchor - (self.passed - old * self.slipping).across(self.normal)) * self.grip;
+        let held = self.friction / (stuck.norm_squared() + 1e-36).sqrt() * load;
+        self.impulse = self.normal * load + stuck * held.at_most(Narrow::of(1.0));
+        (self.passed, self.loaded) = (self.impulse - old, true);
+    }
 
-        (group.impulse, group.load) = (site.normal * normal + friction, normal);
-        group.impulse - old
+    /// Applies `passed` to the bodies.
+    #[inline(always)]
+    fn apply(&self, twists: &mut [Twist]) {
+        if self.changing {
+            self.ends[0].push(self.passed, twists);
+            if self.two_sided {
+                self.ends[1].push(self.passed, twists);
+            }
+        }
     }
 }
 
 impl Sweeps {
-    /// Turns contact-free `velocities` into a guess, until the impulses change by under `tolerance`.
+    /// Adds contact to the `velocities` of free bodies, until the impulses change by under
+    /// `tolerance` of their size. Tells whether the result is an answer, and not just a guess.
     pub fn run(
         &mut self,
         contacts: &mut Contacts,
         inverse_masses: &[Mat3],
         velocities: &mut [Vec3],
         tolerance: f64,
-    ) {
-        let step = contacts.step;
+    ) -> bool {
+        self.start(contacts, inverse_masses, velocities);
+        let mut change = f64::INFINITY;
+        for _ in 0..MOST_SWEEPS {
+            change = self.sweep();
+            if change <= tolerance * tolerance {
+                break;
+            }
+        }
+        // Beyond the range of single precision, the guess stays as it was.
+        change.is_finite() && self.finish(contacts, velocities) && change <= tolerance * tolerance
+    }
+
+    /// Applies last step's impulses.
+    fn start(&mut self, contacts: &Contacts, inverse_masses: &[Mat3], velocities: &[Vec3]) {
+        let Self { groups, twists, inverses, .. } = self;
         vectorised(
             #[inline(always)]
             || {
-                self.mobilities.clear();
+                inverses.clear();
+                for [linear, angular] in inverse_masses.as_chunks().0 {
+                    let (inverse_mass, Mat3([x, y, z])) =
+                        (linear.0[0].x, *angular * linear.0[0].x.recip());
+                    inverses.push((
+                        inverse_mass,
+                        [Narrow::from_vector(x), Narrow::from_vector(y), Narrow::from_vector(z)],
+                    ));
+                }
+                inverses.resize(inverses.len() + LANES, Default::default());
+                twists.clear();
+                twists.resize(inverses.len(), Twist::default());
+                groups.clear();
                 for group in &contacts.groups {
-                    let mobility = Mobility::new(group, inverse_masses, step);
-                    mobility.apply(group, group.impulse, velocities);
-                    self.mobilities.push(mobility);
+                    let swept = Swept::new(group, inverses, velocities, contacts.step);
+                    swept.apply(twists);
+                    groups.push(swept);
                 }
-                for _ in 0..MOST_SWEEPS {
-                    let (mut changed, mut size) = (Lanes::zero(), Lanes::zero());
-                    for (group, mobility) in contacts.groups.iter_mut().zip(&self.mobilities) {
-                        let change = mobility.relax(group, velocities, step);
-                        mobility.apply(group, change, velocities);
-                        changed += change.norm_squared();
-                        size += group.load * group.load;
+            },
+        )
+    }
+
+    /// Returns the squared change of the impulses, over their squared size.
+    fn sweep(&mut self) -> f64 {
+        vectorised(
+            #[inline(always)]
+            || {
+                let (mut change, mut size) = (Narrow::zero(), Narrow::of(1e-36));
+                // The groups of a colour are independent. Short loops over them overlap in the
+                // processor, where one long loop would wait on each square root.
+                for colour in self.colouring.group_ranges() {
+                    let groups = &mut self.groups[colour];
+                    for group in groups.iter_mut() {
+                        group.read(&self.twists);
                     }
-                    if changed.sum() <= tolerance * tolerance * size.sum() {
-                        break;
+                    for group in groups.iter_mut().filter(|group| group.changing) {
+                        group.relax();
+                        change += group.passed.norm_squared();
+                        size += group.impulse.norm_squared();
+                    }
+                    for group in groups.iter() {
+                        group.apply(&mut self.twists);
                     }
                 }
+                change.to_lanes().sum() / size.to_lanes().sum()
+            },
+        )
+    }
+
+    /// Hands the result over, and tells whether the sweeps' laws are the sites' own and soft enough.
+    fn finish(&mut self, contacts: &mut Contacts, velocities: &mut [Vec3]) -> bool {
+        vectorised(
+            #[inline(always)]
+            || {
+                for (velocity, change) in velocities.iter_mut().zip(self.twists.as_flattened()) {
+                    *velocity += change.to_vector();
+                }
+                let mut faithful = true;
+                for (Group { site, impulse, depth, .. }, swept) in
+                    contacts.groups.iter_mut().zip(&mut self.groups)
+                {
+                    swept.read(&self.twists);
+                    *impulse = (swept.impulse * swept.unit).map(Narrow::to_lanes);
+                    *depth = site.depth - swept.passed.dot(swept.normal).to_lanes() * contacts.step;
+                    let unusual = site.law.exponent - 1.0
+                        + site.friction.viscous
+                        + site.friction.stiction_velocity;
+                    faithful &= unusual.vanishes()
+                        && !Narrow::any(Narrow::of(STIFFEST).below(swept.spring));
+                }
+                faithful
             },
         )
     }

@@ -7,7 +7,7 @@ use super::model::Model;
 use crate::geometry::{Bounds, BoundsTree};
 
 /// With no more bodies than this, every pair is listed once and for all.
-const FEW_BODIES: usize = 6;
+pub const FEW_BODIES: usize = 6;
 /// The padding, as a share of a body's narrowest extent.
 const PADDING: f64 = 0.25;
 
@@ -15,6 +15,8 @@ const PADDING: f64 = 0.25;
 pub struct BroadPhase {
     /// In [`Model::ordered`] order, and sorted.
     pub pairs: Vec<[u32; 2]>,
+    /// For each pair, how far its bodies can have travelled in all before they might touch.
+    pub clearances: Vec<f64>,
     padded: Vec<Bounds>,
     tree: BoundsTree,
 }
@@ -51,5 +53,7 @@ impl BroadPhase {
             }
         });
         self.pairs.sort_unstable_by_key(|[a, b]| u64::from(*a) << 32 | u64::from(*b));
+        self.clearances.clear();
+        self.clearances.resize(self.pairs.len(), f64::NEG_INFINITY);
     }
 }

@@ -2,7 +2,7 @@
 
 use rayon::prelude::*;
 
-use super::broad_phase::BroadPhase;
+use super::broad_phase::{BroadPhase, FEW_BODIES};
 use super::model::{BodyKind, Model};
 use super::state::{Motion, Touch, pair_ranges};
 use crate::geometry::{Bounds, Feature, Placed, Proximity, collide, vertex_feature};
@@ -10,6 +10,9 @@ use crate::math::{NO_NODE, Pose, Quat, Scalar, Vec3, vectorised};
 
 /// Touches are always made within this share of a body's thickness.
 const SKIN: f64 = 2e-3;
+/// The share of a known gap that a pair must use up before it is looked at again. The features of
+/// two boxes can seem nearer than the boxes are.
+const TRUSTED_GAP: f64 = 0.5;
 /// The pairs in one task of a parallel search.
 const PAIRS_A_TASK: usize = 1024;
 
@@ -24,12 +27,27 @@ pub struct Horizon<'a> {
     pub boosts: &'a [f64],
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Default)]
 struct Mover {
     velocity: Vec3,
     spin: Vec3,
     /// How far the body may stray from where its velocity takes it.
     slack: f64,
+    /// The path length of any of the body's points, at most, over all searches so far.
+    travelled: f64,
+    /// The same by the end of this step.
+    reach: f64,
+    /// The position and orientation at the last search.
+    last: (Vec3, [f64; 4]),
+}
+
+impl Mover {
+    #[inline(always)]
+    fn travel_to(&mut self, position: Vec3, orientation: [f64; 4], arm: f64) {
+        let turn: f64 = (0..4).map(|i| (orientation[i] - self.last.1[i]).powi(2)).sum();
+        self.travelled += (position - self.last.0).norm() + 2.0 * turn.sqrt() * arm;
+        self.last = (position, orientation);
+    }
 }
 
 #[derive(Clone, Debug, Default)]
@@ -66,16 +84,18 @@ impl Detector {
         self.broad_phase.update(model, &self.bounds);
         let Self { poses, movers, bounds, broad_phase, tasks } = self;
         let search = Search { model, motion, poses, movers, bounds, travel: horizon.travel };
-        let pairs = &broad_phase.pairs;
+        let BroadPhase { pairs, clearances, .. } = broad_phase;
         touches.clear();
         if pairs.len() < 2 * PAIRS_A_TASK || rayon::current_num_threads() == 1 {
             tasks.resize_with(1, Findings::default);
-            search.run(pairs, touches, &mut tasks[0].features);
+            search.run(pairs, clearances, touches, &mut tasks[0].features);
         } else {
             tasks.resize_with(pairs.len().div_ceil(PAIRS_A_TASK), Findings::default);
-            tasks.par_iter_mut().zip(pairs.par_chunks(PAIRS_A_TASK)).for_each(|(task, pairs)| {
+            let shares =
+                pairs.par_chunks(PAIRS_A_TASK).zip(clearances.par_chunks_mut(PAIRS_A_TASK));
+            tasks.par_iter_mut().zip(shares).for_each(|(task, (pairs, clearances))| {
                 task.touches.clear();
-                search.run(pairs, &mut task.touches, &mut task.features);
+                search.run(pairs, clearances, &mut task.touches, &mut task.features);
             });
             tasks.iter().for_each(|task| touches.extend_from_slice(&task.touches));
         }
@@ -110,9 +130,9 @@ impl Detector {
         Horizon { travel, step, boosts }: Horizon,
     ) {
         motion.place(model, &mut self.poses);
-        let resting = Mover { velocity: Vec3::zero(), spin: Vec3::zero(), slack: 0.0 };
+
         let first_time = self.movers.is_empty();
-        self.movers.resize(model.bodies.len(), resting);
+        self.movers.resize(model.bodies.len(), Mover::default());
         self.bounds.resize(model.bodies.len(), Bounds::EVERYTHING);
         for (index, (body, values)) in model.bodies.iter().zip(&model.parameters.bodies).enumerate()
         {
@@ -144,6 +164,18 @@ impl Detector {
                 mover.slack = SKIN * body.thickness + step * change;
             }
             self.bounds[index] = bounds.grown(travel * speed + mover.slack);
+            mover.reach = match body.kind {
+                BodyKind::Static => 0.0,
+                BodyKind::Rigid if model.bodies.len() > FEW_BODIES => {
+                    mover.travel_to(
+                        self.poses[index].origin,
+                        motion.orientations[index].to_array(),
+                        body.arm,
+                    );
+                    mover.travelled + travel * speed + mover.slack
+                }
+                _ => f64::INFINITY,
+            };
         }
     }
 }
@@ -161,21 +193,21 @@ impl Search<'_> {
     fn run(
         &self,
         pairs: &[[u32; 2]],
+        clearances: &mut [f64],
         touches: &mut Vec<Touch>,
         features: &mut Vec<(Feature, Proximity)>,
     ) {
         vectorised(
             #[inline(always)]
             || {
-                for &pair in pairs {
+                for (&pair, clearance) in pairs.iter().zip(clearances) {
                     let [a, b] = pair.map(|body| body as usize);
-                    if self.bounds[a].overlaps(&self.bounds[b]) {
-                        self.pair(
-                            pair,
-                            self.movers[a].slack + self.movers[b].slack,
-                            touches,
-                            features,
-                        );
+                    let (own, theirs) = (&self.movers[a], &self.movers[b]);
+                    if *clearance <= own.reach + theirs.reach
+                        && self.bounds[a].overlaps(&self.bounds[b])
+                    {
+                        let gap = self.pair(pair, own.slack + theirs.slack, touches, features);
+                        *clearance = TRUSTED_GAP * gap + own.travelled + theirs.travelled;
                     }
                 }
             },
@@ -192,7 +224,8 @@ impl Search<'_> {
         self.movers[body].velocity + self.movers[body].spin.cross(point - self.poses[body].origin)
     }
 
-    /// Adds the touches that the pair's velocities bring within `slack` of contact.
+    /// Adds the touches that the pair's velocities bring within `slack` of contact, and returns a
+    /// lower bound on its gap.
     #[inline(always)]
     fn pair(
         &self,
@@ -200,7 +233,7 @@ impl Search<'_> {
         slack: f64,
         touches: &mut Vec<Touch>,
         features: &mut Vec<(Feature, Proximity)>,
-    ) {
+    ) -> f64 {
         let [a, b] = bodies.map(|body| body as usize);
         let mut offer = |feature, vertex, at: Proximity, velocity: Vec3| {
             let rate = -velocity.dot(at.normal);
@@ -222,7 +255,7 @@ impl Search<'_> {
             } else {
                 layout.surface.iter().for_each(|&vertex| try_vertex(vertex));
             }
-            return;
+            return 0.0;
         }
 
         let (own, theirs) = (&self.movers[a], &self.movers[b]);
@@ -239,6 +272,7 @@ impl Search<'_> {
                 offer(feature, NO_NODE, at, velocity);
             }
         }
+        gap
     }
 
     /// Whether two bodies miss each other in this step, by conservative advancement.
@@ -279,8 +313,11 @@ fn link(model: &Model, before: &[Touch], touches: &mut [Touch]) {
         };
         let (old, first) = (&before[range.clone()], range.start as u32);
         let mut unmatched = false;
-        for touch in pair.iter_mut() {
+        for (index, touch) in pair.iter_mut().enumerate() {
             let same = match touch.vertex {
+                NO_NODE if old.get(index).is_some_and(|old| old.feature == touch.feature) => {
+                    Some(index)
+                }
                 NO_NODE => old.iter().position(|old| old.feature == touch.feature),
                 vertex => old.binary_search_by_key(&vertex, |old| old.vertex).ok(),
             };

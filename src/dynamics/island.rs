@@ -6,15 +6,20 @@ use super::clocks::Clocks;
 use super::islands::Members;
 use super::model::BodyKind;
 use super::sites::{Lag, Pair};
-use super::state::State;
+use super::state::{State, Touch};
+use super::tangents::Tangents;
 use super::terms::{Numbers, Setting, Terms};
-use crate::contact::{Colouring, Contacts, DualContacts, Sweeps};
-use crate::energy::{Curvature, DualEnergy, Energy};
-use crate::math::{Dual, Lanes, Vec3, vectorised};
+use crate::contact::{Contacts, Sweeps};
+use crate::energy::{Curvature, Energy};
+use crate::math::{Dual, Vec3, vectorised};
 use crate::solver::{Method, Newton, Norm, Problem, Unknowns};
 
 /// More rigid bodies than this are a heap.
 const FEW_BODIES: usize = 12;
+/// In a scene of more bodies than this, any two that touch are a heap.
+const CROWD: usize = 40;
+/// The sweeps stop when the impulses change by this share of the tolerance.
+const SWEEP_SHARE: f64 = 0.3;
 /// With more nodes than this, in the plane and in space, soft bodies are solved by iteration.
 const FEW_NODES: [usize; 2] = [30_000, 200];
 
@@ -33,23 +38,16 @@ pub struct Island {
     pub contacts: Contacts,
     pub converged: bool,
     pub newton: Newton,
-    /// For each group of tangents: the velocities, and the forces of the touches that have one.
-    pub tangents: Vec<(Vec<Vec3<Dual>>, Vec<Vec3<Dual>>)>,
+    /// One for each group of paths.
+    pub tangents: Vec<Tangents>,
     class: Class,
     terms: Terms<f64>,
     free: Vec<Vec3>,
+    planar: bool,
+    /// Whether the sweeps' answer stood, so that Newton has not seen it.
+    swept: bool,
     norm: Norm,
-    colouring: Colouring,
     sweeps: Sweeps,
-    duals: Option<Box<DualWorkspace>>,
-}
-
-#[derive(Clone, Debug, Default)]
-struct DualWorkspace {
-    terms: Terms<Dual>,
-    contacts: DualContacts,
-    residual: Vec<Vec3<Dual>>,
-    correction: Vec<Vec3<Lanes>>,
 }
 
 impl Island {
@@ -69,8 +67,12 @@ impl Island {
                 self.guess(setting, members, accelerations);
             },
         );
-        self.converged =
-            self.with_problem(setting, members, |newton, problem, v| newton.minimise(problem, v));
+        self.newton.iterations = 0;
+        self.swept = self.class == Class::Heap && self.sweep(setting);
+        self.converged = self.swept
+            || self
+                .with_problem(setting, members, |newton, problem, v| newton.minimise(problem, v));
+
         if !self.converged && self.class == Class::Soft {
             // The prediction may have inverted an element that must not invert. Standing still does not.
             self.velocities.fill(Vec3::zero());
@@ -85,17 +87,24 @@ impl Island {
         let Terms { inertia, loads, elasticity, .. } = &self.terms;
         self.class = match members.bodies.len() {
             _ if !elasticity.is_empty() => Class::Soft,
-            ..=FEW_BODIES => Class::Few,
+            1 => Class::Few,
+            ..=FEW_BODIES
+                if !(setting.model.bodies.len() > CROWD && setting.model.settings.is_rough()) =>
+            {
+                Class::Few
+            }
             _ => Class::Heap,
         };
         inertia.invert(&mut self.norm.inverse_masses);
         self.norm.reset();
         self.free.clear();
+        self.planar = setting.model.dimension() == 2;
         for &body in &members.bodies {
             let (layout, first) = (&setting.model.bodies[body], setting.first_nodes[body] as usize);
             let nodes = first..first + layout.nodes.len();
             let (masses, base) = (&inertia.masses()[nodes.clone()], &inertia.base[nodes.clone()]);
             let rigid = layout.kind == BodyKind::Rigid;
+            self.planar &= !rigid;
             self.norm.add_body(masses, base, &loads.impulses[nodes.clone()], rigid, setting.step);
             if !layout.free.is_empty() {
                 self.free.resize(members.nodes, Vec3::new(1.0, 1.0, 1.0));
@@ -109,10 +118,21 @@ impl Island {
         let places = &mut self.contacts.places;
         if self.class == Class::Heap {
             let touches = members.pairs.iter().flat_map(|pair| &setting.touches[pair.clone()]);
+            let idle = |touch: &Touch| {
+                touch.at.depth + setting.step * touch.rate < 0.0
+                    && numbers
+                        .base
+                        .forces
+                        .get(touch.previous as usize)
+                        .is_none_or(|force| force.vanishes())
+            };
             let ends = touches.map(|touch| {
-                touch.bodies.map(|body| setting.first_nodes[body as usize] as usize / 2)
+                (
+                    touch.bodies.map(|body| setting.first_nodes[body as usize] as usize / 2),
+                    idle(touch),
+                )
             });
-            self.colouring.place(ends, members.bodies.len(), places);
+            self.sweeps.colouring.place(ends, members.bodies.len(), places);
         } else {
             places.clear();
             places.extend(0..members.pairs.iter().map(|pair| pair.len() as u32).sum());
@@ -146,18 +166,24 @@ impl Island {
                 *velocity += *inverse * *impulse;
             }
         }
-        if self.class == Class::Heap {
-            let tolerance = 0.1 * self.tolerance(setting);
-            self.sweeps.run(
-                &mut self.contacts,
-                &self.norm.inverse_masses,
-                &mut self.velocities,
-                tolerance,
-            );
-        } else if self.class == Class::Soft && self.contacts.overshoots(&self.velocities) {
+        if self.class == Class::Soft && self.contacts.overshoots(&self.velocities) {
             self.velocities.fill(Vec3::zero());
         }
         Unknowns { free: &self.free, planar: false }.restrict(&mut self.velocities);
+    }
+
+    /// Improves a heap's guess by sweeps, and tells whether that has solved it.
+    fn sweep(&mut self, setting: &Setting) -> bool {
+        let (tolerance, inverses) =
+            (SWEEP_SHARE * self.tolerance(setting), &self.norm.inverse_masses);
+        let steady = self.terms.inertia.add_gyroscopic_change(inverses, &mut self.velocities);
+        let settled =
+            self.sweeps.run(&mut self.contacts, inverses, &mut self.velocities, tolerance);
+        Unknowns { free: &self.free, planar: false }.restrict(&mut self.velocities);
+        settled
+            && steady
+            && setting.model.settings.is_rough()
+            && self.terms.potentials.terms.is_empty()
     }
 
     fn tolerance(&self, setting: &Setting) -> f64 {
@@ -182,12 +208,10 @@ impl Island {
         let mut energies = ArrayVec::<&mut dyn Energy, 6>::new();
         energies.push(inertia);
         energies.push(loads);
-        let (mut extent, mut planar) = (0.0, false);
+        let mut extent = 0.0;
         if self.class == Class::Soft {
             energies.push(elasticity);
             energies.push(pins);
-            planar = model.dimension() == 2
-                && members.bodies.iter().all(|&b| model.bodies[b].kind == BodyKind::Soft);
         }
         if self.class == Class::Soft || !potentials.terms.is_empty() {
             energies.push(potentials);
@@ -207,7 +231,7 @@ impl Island {
         };
         let mut problem = Problem {
             energies: &mut energies,
-            unknowns: Unknowns { free: &self.free, planar },
+            unknowns: Unknowns { free: &self.free, planar: self.planar },
             norm: &self.norm,
             method,
             tolerance,
@@ -216,8 +240,7 @@ impl Island {
         work(&mut self.newton, &mut problem, &mut self.velocities)
     }
 
-    /// Differentiates the solution v of r(v; p) = 0: one dual evaluation of r gives ∂r/∂p, and
-    /// (∂r/∂v) dv = −∂r/∂p is solved with the true Jacobian.
+    /// Sets `tangents` from the solution. See [`tangents`](super::tangents).
     pub fn differentiate<'a>(
         &mut self,
         setting: &Setting,
@@ -226,99 +249,35 @@ impl Island {
         solved: &State,
         clocks: Option<&Clocks>,
     ) {
-        let mut work = self.duals.take().unwrap_or_default();
-        let mut tangents = std::mem::take(&mut self.tangents);
-        tangents.resize_with(groups.len(), Default::default);
-        self.converged = self.with_problem(setting, members, |newton, problem, v| {
-            let linearised = newton.linearise(problem, v, Curvature::Jacobian);
-            linearised
-                && groups.zip(&mut tangents).enumerate().all(
-                    |(group, (numbers, (velocities, forces)))| {
-                        let shifts =
-                            |bodies| clocks.and_then(|clocks| clocks.shifts(group, bodies));
-                        velocities.clear();
-                        velocities.extend(v.iter().map(|v| Vec3::of(*v)));
-                        work.residual(setting, &numbers, members, solved, shifts, velocities);
-                        let reduction = (0.01 * problem.tolerance).clamp(1e-12, 1e-6);
-                        let solved =
-                            newton.solve_lanes(problem.unknowns, &mut work.correction, reduction);
-                        work.finish(v, velocities, forces, setting.step) && solved
-                    },
-                )
-        });
-        (self.duals, self.tangents) = (Some(work), tangents);
-    }
-}
-
-impl DualWorkspace {
-    /// Sets `correction` to minus the residual's derivatives at fixed velocities.
-    fn residual(
-        &mut self,
-        setting: &Setting,
-        numbers: &Numbers<Dual>,
-        members: &Members,
-        solved: &State,
-        shifts: impl Fn([u32; 2]) -> Option<[Dual; 2]>,
-        velocities: &[Vec3<Dual>],
-    ) {
-        vectorised(
-            #[inline(always)]
-            || {
-                self.terms.assemble(setting, numbers, members);
-                self.contacts.reset(setting.step);
-                for range in &members.pairs {
-                    let loaded =
-                        || range.clone().filter(|&touch| !solved.motion.forces[touch].vanishes());
-                    if loaded().next().is_none() {
-                        continue;
-                    }
-                    let bodies = setting.touches[range.start].bodies;
-                    let lag = shifts(bodies)
-                        .map(|shifts| Lag::new(setting, numbers, bodies, shifts, solved));
-                    let pair = Pair::new(setting, numbers, bodies, lag.as_ref());
-                    for index in loaded() {
-                        let touch = &setting.touches[index];
-                        self.contacts.sites.push(pair.site(touch, &pair.measure(touch)));
-                    }
-                }
-            },
+        let (unknowns, reduction) = (
+            Unknowns { free: &[], planar: self.planar },
+            (0.01 * self.tolerance(setting)).clamp(1e-12, 1e-6),
         );
-        self.residual.clear();
-        self.residual.resize(velocities.len(), Vec3::zero());
-        let Terms { inertia, loads, elasticity, pins, potentials } = &mut self.terms;
-        let energies: [&mut dyn DualEnergy; 6] =
-            [inertia, loads, elasticity, pins, potentials, &mut self.contacts];
-        for energy in energies {
-            energy.dual_gradient(velocities, &mut self.residual);
+        let swept = self.swept;
+        self.converged = self.with_problem(setting, members, |newton, problem, v| {
+            // The Jacobian reads from the velocities which sites stick, so they have to be Newton's.
+            (!swept || newton.minimise(problem, v))
+                && newton.linearise(problem, v, Curvature::Jacobian)
+        });
+        self.tangents.resize_with(groups.len(), Tangents::default);
+        for (group, (numbers, tangents)) in groups.zip(&mut self.tangents).enumerate() {
+            let lag = |bodies| {
+                Some(Lag::new(setting, &numbers, bodies, clocks?.shifts(group, bodies)?, solved))
+            };
+            let changes = tangents.right_sides(
+                setting,
+                &numbers,
+                members,
+                (&self.velocities, &self.contacts),
+                lag,
+            );
+            self.converged = self.converged
+                && self.newton.solve_lanes(
+                    Unknowns { free: &self.free, ..unknowns },
+                    changes,
+                    reduction,
+                )
+                && tangents.finish(&self.contacts, setting.step);
         }
-        self.correction.clear();
-        self.correction.extend(self.residual.iter().map(|r| -r.tangent_lanes()));
-    }
-
-    /// Sets the velocities and forces from the solved `correction`, and tells whether it is finite.
-    fn finish(
-        &self,
-        values: &[Vec3],
-        velocities: &mut [Vec3<Dual>],
-        forces: &mut Vec<Vec3<Dual>>,
-        step: f64,
-    ) -> bool {
-        vectorised(
-            #[inline(always)]
-            || {
-                let mut total = Vec3::<Lanes>::zero();
-                for ((velocity, value), correction) in
-                    velocities.iter_mut().zip(values).zip(&self.correction)
-                {
-                    *velocity = Vec3::from_parts(*value, *correction);
-                    total += *correction;
-                }
-                forces.clear();
-                for site in 0..self.contacts.sites.len() {
-                    forces.push(self.contacts.impulse(site, velocities).scaled(1.0 / step));
-                }
-                (total.x + total.y + total.z).sum().is_finite()
-            },
-        )
     }
 }

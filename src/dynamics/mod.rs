@@ -17,10 +17,12 @@ mod model;
 mod observe;
 mod parameters;
 mod record;
+mod rest;
 mod simulation;
 mod sites;
 mod stage;
 mod state;
+mod tangents;
 mod terms;
 
 pub use model::{BodyId, BodyKind, Model};

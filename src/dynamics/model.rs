@@ -47,6 +47,14 @@ pub struct Settings {
     pub output_interval: Option<f64>,
 }
 
+impl Settings {
+    /// Whether the scene asks for neither a tolerance nor an accuracy, so that heaps are solved to 1 %.
+    #[inline(always)]
+    pub fn is_rough(&self) -> bool {
+        self.tolerance.is_none() && self.accuracy.is_none()
+    }
+}
+
 /// What stays the same about a body whatever its parameters are.
 #[derive(Clone, Debug)]
 pub struct Layout {
@@ -133,6 +141,7 @@ impl Model {
     pub(super) fn law<T: Real>(&self, parameters: &Parameters<T>, pair: [u32; 2]) -> ContactLaw<T> {
         match self.special_pairs.get(&pair) {
             Some(Some(index)) => parameters.pairs[*index],
+            _ if parameters.one_law => parameters.bodies[0].law,
             _ => parameters.bodies[pair[0] as usize]
                 .law
                 .combined(&parameters.bodies[pair[1] as usize].law),

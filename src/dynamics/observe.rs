@@ -186,7 +186,7 @@ impl BodyState<Dual> {
 impl Simulation {
     /// Sets the touches and forces of a state that no step led to.
     pub(super) fn find_first_contacts(&mut self) {
-        let (model, state) = (&*self.model, &mut self.state);
+        let (model, state) = (&*self.model, &mut *self.state);
         state.drive(model, state.time, state.time + 1e-6 * model.settings.step);
         let horizon = Horizon { travel: 0.0, step: 0.0, boosts: &[] };
         self.solver.detector.detect(model, &state.motion, horizon, &[], &mut state.touches);
@@ -229,7 +229,7 @@ impl Simulation {
             }
         }
         let model = &*self.model;
-        self.state = State { time, start_time: time, ..State::start(model) };
+        *self.state = State { time, start_time: time, ..State::start(model) };
         replace(model, &model.parameters, &mut self.state.motion, body.0, values);
         for (tangent, parameters) in self.state.tangents.iter_mut().zip(&model.tangents) {
             replace(model, parameters, tangent, body.0, values);

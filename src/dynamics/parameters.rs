@@ -13,6 +13,8 @@ pub struct Parameters<T> {
     pub gravity: Vec3<T>,
     pub bodies: Vec<BodyParameters<T>>,
     pub pairs: Vec<ContactLaw<T>>,
+    /// Whether every body has the same law, so that none need be combined.
+    pub one_law: bool,
     /// Of each user's energy: its parameters, and its points in their bodies' frames.
     pub customs: Vec<(Vec<T>, Vec<Vec3<T>>)>,
     pub start: Motion<T>,
@@ -71,6 +73,36 @@ fn mean<T: Real>(a: T, b: T) -> T {
 }
 
 impl<T: Real> ContactLaw<T> {
+    /// From the values of [`numbers`](Self::numbers).
+    pub fn new(nodal: bool, numbers: [T; 6], infinitely_smooth: T) -> Self {
+        let [stiffness, exponent, dissipation, coefficient, viscous, stiction_velocity] = numbers;
+        let normal = NormalLaw { stiffness, exponent, dissipation };
+        Self {
+            nodal,
+            normal,
+            friction: FrictionLaw { coefficient, viscous, stiction_velocity, infinitely_smooth },
+        }
+    }
+
+    pub fn numbers(&self) -> [T; 6] {
+        let Self { normal, friction, .. } = *self;
+        [
+            normal.stiffness,
+            normal.exponent,
+            normal.dissipation,
+            friction.coefficient,
+            friction.viscous,
+            friction.stiction_velocity,
+        ]
+    }
+
+    /// Whether the two are equal, derivatives included.
+    pub fn equals(&self, other: &Self) -> bool {
+        let smooth = |law: &Self| law.friction.infinitely_smooth.value();
+        (self.nodal, smooth(self)) == (other.nodal, smooth(other))
+            && self.numbers().into_iter().zip(other.numbers()).all(|(a, b)| (a - b).vanishes())
+    }
+
     #[inline(always)]
     pub fn combined(&self, other: &Self) -> Self {
         let (own, theirs) = (&self.friction, &other.friction);

@@ -36,11 +36,10 @@ const SAME_TIME: f64 = 0.01;
 #[derive(Clone, Debug)]
 pub struct Simulation {
     pub(super) model: Arc<Model>,
-    pub(super) state: State,
+    pub(super) state: Box<State>,
     pub(super) solver: StageSolver,
     pub(super) record: Record,
     stepping: Stepping,
-    pushes: Vec<[Vec3; 2]>,
 }
 
 #[derive(Clone, Debug)]
@@ -61,13 +60,13 @@ impl Simulation {
     /// A simulation at the model's start. Pass an `Arc` to share one model between many.
     pub fn new(model: impl Into<Arc<Model>>) -> Self {
         let model = model.into();
-        let state = State::start(&model);
+        let state = Box::new(State::start(&model));
         let stepping = match model.settings.accuracy {
             Some(accuracy) => Stepping::Controlled(Box::new(Controller::new(accuracy, &state))),
-            None => Stepping::Fixed(Box::new(state.clone())),
+            None => Stepping::Fixed(state.clone()),
         };
-        let (solver, record, pushes) = Default::default();
-        let mut simulation = Self { model, state, solver, record, stepping, pushes };
+        let (solver, record) = Default::default();
+        let mut simulation = Self { model, state, solver, record, stepping };
         simulation.find_first_contacts();
         simulation
     }
@@ -94,11 +93,13 @@ impl Simulation {
         if shape(state) != shape(&self.state) {
             refuse!("the state is of another model: its bodies or sensitivities differ");
         }
-        self.state.clone_from(state);
+        (*self.state).clone_from(state);
+
         Ok(())
     }
 
     /// Sets a force at the centre of mass and a torque, added to the scene's until they are set again.
+    /// They are part of the state.
     pub fn push(
         &mut self,
         body: BodyId,
@@ -115,8 +116,10 @@ impl Simulation {
         if !loads.iter().all(|load| load.norm_squared().is_finite()) {
             refuse!("the load on `{}` is not finite", layout.name);
         }
-        self.pushes.resize(self.model.bodies.len(), [Vec3::zero(); 2]);
-        self.pushes[body.0] = loads;
+        self.state.pushes.resize(self.model.bodies.len(), [Vec3::zero(); 2]);
+        if std::mem::replace(&mut self.state.pushes[body.0], loads) != loads {
+            self.state.rest.disturb();
+        }
         Ok(())
     }
 
@@ -203,25 +206,45 @@ impl Simulation {
         if let Some(interval) = settings.output_interval {
             limit = next_on_grid(&self.state, interval, 1e-9, limit);
         }
-        if let Stepping::Controlled(controller) = &mut self.stepping {
-            controller.step(&self.model, &mut self.solver, &self.pushes, &mut self.state, limit)?;
-            self.record.observe(&self.model, &self.state);
+        let (start, on_grid) =
+            (self.state.time, next_on_grid(&self.state, settings.step, SAME_TIME, limit));
+        if self.state.rest.is_reached() {
+            self.state.time = on_grid;
         } else {
-            self.fixed_step(next_on_grid(&self.state, settings.step, SAME_TIME, limit), 0)?;
+            let (mut rest, pushes) =
+                (std::mem::take(&mut self.state.rest), std::mem::take(&mut self.state.pushes));
+            let outcome = if let Stepping::Controlled(controller) = &mut self.stepping {
+                let outcome =
+                    controller.step(&self.model, &mut self.solver, &pushes, &mut self.state, limit);
+                self.record.observe(&self.model, &self.state);
+                outcome
+            } else {
+                self.fixed_step(on_grid, &pushes, 0)
+            };
+            if outcome.is_ok() {
+                rest.observe(&self.model, &self.state, self.state.time - start);
+            }
+            (self.state.rest, self.state.pushes) = (rest, pushes);
+            outcome?;
         }
         self.record.statistics.steps += 1;
         Ok(())
     }
 
     /// One backward-Euler step to `end`, in halves if it does not converge whole.
-    fn fixed_step(&mut self, end: f64, halvings: u32) -> Result<(), Unsolved> {
+    fn fixed_step(
+        &mut self,
+        end: f64,
+        pushes: &[[Vec3; 2]],
+        halvings: u32,
+    ) -> Result<(), Unsolved> {
         let (model, state) = (&*self.model, &mut self.state);
         let Stepping::Fixed(next) = &mut self.stepping else { return Ok(()) };
         let (length, usual) = (end - state.time, model.settings.step);
         // Times are rounded, and steps should not differ by that.
         let step = if (length - usual).abs() < 1e-6 * usual { usual } else { length };
         state.drive(model, state.time, state.time + step);
-        let stage = Stage { model, step, base: state, ahead: None, pushes: &self.pushes };
+        let stage = Stage { model, step, base: state, ahead: None, pushes };
         match self
             .solver
             .solve(&stage, next)
@@ -236,8 +259,8 @@ impl Simulation {
             Err(bodies) if halvings == MOST_HALVINGS => Err(bodies),
             Err(_) => {
                 self.record.statistics.retried_steps += 1;
-                self.fixed_step(end - 0.5 * length, halvings + 1)?;
-                self.fixed_step(end, halvings + 1)
+                self.fixed_step(end - 0.5 * length, pushes, halvings + 1)?;
+                self.fixed_step(end, pushes, halvings + 1)
             }
         }
     }

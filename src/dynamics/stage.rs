@@ -8,6 +8,7 @@ use super::island::Island;
 use super::islands::{Islands, Members};
 use super::model::{BodyKind, Model};
 use super::state::{Motion, State};
+use super::tangents::Tangents;
 use super::terms::{Numbers, Setting};
 use crate::math::{Dual, Pose, Real, Vec3, vectorised};
 
@@ -71,18 +72,15 @@ fn each_island(
     failed.map_or(Ok(()), |(_, members)| Err(members.bodies.clone()))
 }
 
-/// Copies an island's velocities to the model's nodes.
+/// Visits an island's nodes as (index in the model, index in the island).
 #[inline(always)]
-fn scatter<T: Real>(
-    model: &Model,
-    members: &Members,
-    mut velocities: &[Vec3<T>],
-    motion: &mut Motion<T>,
-) {
+fn each_node(model: &Model, members: &Members, mut visit: impl FnMut(usize, usize)) {
+    let mut local = 0;
     for &body in &members.bodies {
-        let nodes = &mut motion.velocities[model.bodies[body].nodes.clone()];
-        nodes.iter_mut().zip(velocities).for_each(|(node, velocity)| *node = *velocity);
-        velocities = &velocities[nodes.len()..];
+        for node in model.bodies[body].nodes.clone() {
+            visit(node, local);
+            local += 1;
+        }
     }
 }
 
@@ -123,7 +121,11 @@ impl StageSolver {
             );
             for (island, members) in self.workspaces.iter().zip(islands) {
                 self.iterations += island.newton.iterations as u64;
-                scatter(model, members, &island.velocities, &mut next.motion);
+                each_node(model, members, |node, local| {
+                    next.motion.velocities[node] = island.velocities[local];
+                    next.accelerations[node] =
+                        (island.velocities[local] - base.motion.velocities[node]) * step.recip();
+                });
             }
             outcome?;
             if !self.widen(stage, ahead, &next.motion) {
@@ -133,15 +135,13 @@ impl StageSolver {
 
         next.motion.forces.resize(next.touches.len(), Vec3::zero());
         for (island, members) in self.workspaces.iter().zip(self.islands.all()) {
-            for (site, touch) in members.pairs.iter().cloned().flatten().enumerate() {
-                (next.motion.forces[touch], next.touches[touch].at.depth) =
-                    island.contacts.outcome(site);
-            }
-        }
-        for body in model.bodies.iter().filter(|body| body.kind.is_dynamic()) {
-            for node in body.nodes.clone() {
-                next.accelerations[node] =
-                    (next.motion.velocities[node] - base.motion.velocities[node]) * step.recip();
+            let mut site = 0;
+            for range in &members.pairs {
+                for touch in range.clone() {
+                    (next.motion.forces[touch], next.touches[touch].at.depth) =
+                        island.contacts.outcome(site);
+                    site += 1;
+                }
             }
         }
         conclude(stage, &base.motion, &mut next.motion);
@@ -212,18 +212,21 @@ impl StageSolver {
             || {
                 for (group, tangent) in next.tangents.iter_mut().enumerate() {
                     tangent.forces.clear();
-                    tangent.forces.resize(values.forces.len(), Vec3::zero());
+                    tangent.forces.extend(values.forces.iter().map(|force| Vec3::of(*force)));
                     for (island, members) in self.workspaces.iter().zip(islands) {
-                        let (velocities, forces) = &island.tangents[group];
-                        scatter(model, members, velocities, tangent);
-                        let loaded = members
-                            .pairs
-                            .iter()
-                            .cloned()
-                            .flatten()
-                            .filter(|&touch| !values.forces[touch].vanishes());
-                        for (touch, force) in loaded.zip(forces) {
-                            tangent.forces[touch] = *force;
+                        let Tangents { changes, forces, .. } = &island.tangents[group];
+                        each_node(
+                            model,
+                            members,
+                            #[inline(always)]
+                            |node, local| {
+                                tangent.velocities[node] =
+                                    Vec3::from_parts(values.velocities[node], changes[local])
+                            },
+                        );
+                        for (_, touch, force) in forces {
+                            tangent.forces[*touch] =
+                                Vec3::from_parts(values.forces[*touch], *force);
                         }
                     }
                     conclude(stage, &base.tangents[group], tangent);

@@ -1,5 +1,6 @@
 use super::model::{BodyKind, Model};
 use super::parameters::Parameters;
+use super::rest::Rest;
 use crate::geometry::{Feature, Proximity};
 use crate::math::{Dual, Pose, Quat, Real, Vec3};
 
@@ -72,6 +73,9 @@ pub struct State {
     /// Of each touch's force; kept under error control with sensitivities alone.
     pub(super) force_rates: Vec<Vec3>,
     pub(super) control: Control,
+    pub(super) rest: Rest,
+    /// The force and the torque that the caller adds to each body. May be empty.
+    pub(super) pushes: Vec<[Vec3; 2]>,
 }
 
 impl<T: Clone> Clone for Motion<T> {
@@ -171,6 +175,8 @@ impl State {
             accelerations,
             force_rates: Vec::new(),
             control: Control { next_step: model.settings.step, delays, ..Control::default() },
+            rest: Rest::default(),
+            pushes: Vec::new(),
         }
     }
 

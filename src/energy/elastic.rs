@@ -6,7 +6,9 @@ use std::sync::Arc;
 use super::material::{Density, Elastic};
 use super::{Curvature, DualEnergy, Energy, Loads};
 use crate::geometry::{Mesh, Simplex};
-use crate::math::{Dual, Hessian, LANES, Lanes, Mat3, NO_NODE, Real, Scalar, Vec3, vectorised};
+use crate::math::{
+    Dual, Hessian, LANES, Lanes, Mat3, NO_NODE, Real, Scalar, Vec3, vectorised, whole,
+};
 
 /// The pairs of an element's vertices. A triangle has the first three.
 const EDGES: [(usize, usize); 6] = [(0, 1), (0, 2), (1, 2), (0, 3), (1, 3), (2, 3)];
@@ -210,7 +212,7 @@ impl Energy for Elasticity {
                         }
                     }
                 }
-                value.sum()
+                whole(value).sum()
             },
         )
     }
@@ -230,8 +232,7 @@ impl Energy for Elasticity {
                         for (slot, &(a, b)) in
                             EDGES[..3 * solid.mesh.dimension - 3].iter().enumerate()
                         {
-                            let blocks =
-                                std::hint::black_box(element.block(a, b, self.step * self.step));
+                            let blocks = whole(element.block(a, b, self.step * self.step));
                             for lane in 0..group.used {
                                 let forward = group.vertices[a][lane] < group.vertices[b][lane];
                                 let block = blocks.lane(lane);

@@ -102,6 +102,21 @@ impl Inertia {
         }
     }
 
+    /// Adds the change that gyroscopic torque makes to the spins of free bodies, by two fixed-point
+    /// iterations. Tells whether all turn little enough in the step for that to be accurate.
+    pub fn add_gyroscopic_change(&self, inverses: &[Mat3], velocities: &mut [Vec3]) -> bool {
+        let mut steady = true;
+        for Rotor { node, excess, .. } in &self.rotors {
+            let free = velocities[*node];
+            let improved =
+                |spin: Vec3| free - inverses[*node] * spin.cross(*excess * spin) * self.step;
+            let slow = free.norm_squared() * self.step * self.step < 0.3 * 0.3;
+            velocities[*node] = if slow { improved(improved(free)) } else { free };
+            steady &= slow;
+        }
+        steady
+    }
+
     pub fn masses(&self) -> &[f64] {
         &self.masses
     }

@@ -164,13 +164,17 @@ impl Energy for Potentials {
                 for (b, (_, second)) in term.points.iter().enumerate() {
                     let block =
                         Mat3([0, 1, 2].map(|i| Vec3::from_fn(|j| matrix[(3 * a + i, 3 * b + j)])));
-                    first.blocks(second, &block, |row, column, block| match row.cmp(&column) {
-                        std::cmp::Ordering::Equal => hessian.add_diagonal(row as usize, block),
-                        std::cmp::Ordering::Less => {
-                            hessian.add_coupling(row as usize, column as usize, block)
-                        }
-                        std::cmp::Ordering::Greater => {}
-                    });
+                    first.blocks(
+                        second,
+                        &block,
+                        &mut |row, column, block| match row.cmp(&column) {
+                            std::cmp::Ordering::Equal => hessian.add_diagonal(row as usize, block),
+                            std::cmp::Ordering::Less => {
+                                hessian.add_coupling(row as usize, column as usize, block)
+                            }
+                            std::cmp::Ordering::Greater => {}
+                        },
+                    );
                 }
             }
         }

@@ -91,19 +91,24 @@ impl Search<'_> {
         }
     }
 
-    fn offer_ends(&mut self, swapped: bool, spine: Edge) {
-        for corner in [0, 1 << spine.axis] {
-            self.offer(swapped, Locus::Corner(corner), Surface::Nearest);
-        }
-    }
-
     fn capsule_on_capsule(&mut self) {
         let (a, b) = (self.pair.0.shape, self.pair.1.shape);
         self.offer(false, Locus::NearEdge(a.spine(), b.spine()), Surface::Nearest);
         if !self.found.is_empty() {
             // The ends carry capsules that lie side by side.
-            self.offer_ends(false, a.spine());
-            self.offer_ends(true, b.spine());
+            for (swapped, own, other) in
+                [(false, self.pair.0, self.pair.1), (true, self.pair.1, self.pair.0)]
+            {
+                for corner in [0, 1 << a.up()] {
+                    let end = other.pose.to_local(own.pose.to_world(own.shape.corner(corner)));
+
+                    if other.shape.beyond(end).norm_squared()
+                        < (a.radius + b.radius + self.margin).powi(2)
+                    {
+                        self.offer(swapped, Locus::Corner(corner), Surface::Nearest);
+                    }
+                }
+            }
             self.merge_within(0.5 * a.radius.at_most(b.radius));
         }
     }
@@ -121,29 +126,38 @@ impl Search<'_> {
             self.gap = apart - capsule.shape.radius;
             return;
         }
-        self.offer_ends(swapped, spine);
 
-        let reach = capsule.shape.radius + self.margin;
+        let (radius, reach) = (capsule.shape.radius, capsule.shape.radius + self.margin);
+        for (corner, end) in [(0, centre - half), (1 << up, centre + half)] {
+            let off = shape.beyond(end);
+            self.gap = self.gap.at_most(off.max_abs() - radius);
+            if off.norm_squared() < reach * reach {
+                self.offer(swapped, Locus::Corner(corner), Surface::Nearest);
+            }
+        }
+
+        // How far the spine stays from the plane of each face.
+        let clear =
+            [-shape.half, shape.half].map(|side| ((side - centre).abs() - half.abs()).to_array());
         // In the plane, the box's corners are its edges along z.
-        for along in if shape.dimension == 2 { 2..3 } else { 0..3 } {
-            let (i, j) = ((along + 1) % 3, (along + 2) % 3);
-            for from in [0, 1 << i, 1 << j, 1 << i | 1 << j] {
-                let start = shape.corner(from);
-                let clear = (start - centre).abs() - half.abs();
-                if clear[i].at_least(clear[j]) >= reach {
-                    self.gap = self.gap.at_most(clear[i].at_least(clear[j]) - capsule.shape.radius);
-                    continue;
+        for (along, i, j) in
+            [(2, 0, 1), (0, 1, 2), (1, 2, 0)].into_iter().take(2 * shape.dimension - 3)
+        {
+            for (first, second) in [(0, 0), (0, 1), (1, 0), (1, 1)] {
+                let mut distance = clear[first][i].at_least(clear[second][j]);
+                if distance < reach {
+                    let edge = Edge { from: (first << i | second << j) as u8, axis: along as u8 };
+                    let (start, span) =
+                        (shape.corner(edge.from), Vec3::axis(along) * (2.0 * shape.half[along]));
+                    let fraction = nearest_fraction((centre - half, half * 2.0), (start, span));
+                    let off = centre + half * (2.0 * fraction - 1.0) - start;
+                    let off = Vec3::from_fn(|k| off[k] - off[k].at_least(0.0).at_most(span[k]));
+                    distance = off.max_abs();
+                    if off.norm_squared() < reach * reach && 0.0 < fraction && fraction < 1.0 {
+                        self.offer(swapped, Locus::NearEdge(spine, edge), Surface::Nearest);
+                    }
                 }
-                let span = Vec3::axis(along) * (2.0 * shape.half[along]);
-                let fraction = nearest_fraction((centre - half, half * 2.0), (start, span));
-                let mut off = centre + half * (2.0 * fraction - 1.0) - start;
-                off[along] -= off[along].clamp(0.0, span[along]);
-                let distance = off.norm();
-                self.gap = self.gap.at_most(distance - capsule.shape.radius);
-                if distance < reach && 0.0 < fraction && fraction < 1.0 {
-                    let edge = Edge { from, axis: along as u8 };
-                    self.offer(swapped, Locus::NearEdge(spine, edge), Surface::Nearest);
-                }
+                self.gap = self.gap.at_most(distance - radius);
             }
         }
         self.merge_within(0.5 * capsule.shape.radius);
@@ -151,6 +165,9 @@ impl Search<'_> {
 
     /// Keeps the deepest of the features that lie close together: they are one contact.
     fn merge_within(&mut self, distance: f64) {
+        if self.found.len() < 2 {
+            return;
+        }
         self.found.sort_by(|a, b| b.1.depth.total_cmp(&a.1.depth));
         let mut kept = 0;
         for index in 0..self.found.len() {

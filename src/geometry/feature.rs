@@ -122,7 +122,7 @@ impl Feature {
         if own.value() > 0.0 {
             depth += own;
             // On a ball's own surface, so that it rolls on its full radius; two balls share the dent.
-            point -= normal * (own - depth * theirs / (own + theirs));
+            point -= normal * (own - depth * (theirs / (own + theirs)));
         }
         Proximity { point, normal: if self.swapped { -normal } else { normal }, depth }
     }
@@ -136,6 +136,13 @@ impl Feature {
     #[inline(always)]
     fn against<T: Real>(self, point: Vec3<T>, other: Placed<T>, probe: &Pose<T>) -> Proximity<T> {
         let (distance, normal) = match self.surface {
+            Surface::Nearest
+                if other.shape.kind == Kind::Sphere
+                    && (point - other.pose.origin).value().norm_squared() > 0.0 =>
+            {
+                let distance = (point - other.pose.origin).norm();
+                (distance, (point - other.pose.origin) * distance.recip())
+            }
             Surface::Nearest => {
                 let (distance, normal) = other.shape.core_distance(other.pose.to_local(point));
                 (distance, other.pose.rotation * normal)

@@ -89,18 +89,25 @@ impl<T: Real> Shape<T> {
         Edge { from: 0, axis: self.up() as u8 }
     }
 
+    /// The vector to a point from the nearest point of a bounded core.
+    #[inline(always)]
+    pub(super) fn beyond(&self, point: Vec3<T>) -> Vec3<T> {
+        let nearest = |x: T, half: T| x.at_least(-half).at_most(half);
+        point
+            - Vec3::new(
+                nearest(point.x, self.half.x),
+                nearest(point.y, self.half.y),
+                nearest(point.z, self.half.z),
+            )
+    }
+
     /// The distance from the core to a point in the shape's frame, negative inside, and its gradient.
     #[inline(always)]
     pub(super) fn core_distance(&self, point: Vec3<T>) -> (T, Vec3<T>) {
         if self.is_plane() {
             return (point[self.up()], Vec3::axis(self.up()));
         }
-        let beyond = |x: T, half: T| x - x.at_least(-half).at_most(half);
-        let outside = Vec3::new(
-            beyond(point.x, self.half.x),
-            beyond(point.y, self.half.y),
-            beyond(point.z, self.half.z),
-        );
+        let outside = self.beyond(point);
         if outside.value().norm_squared() > 0.0 {
             let distance = outside.norm();
             return (distance, outside * distance.recip());

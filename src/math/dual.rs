@@ -3,6 +3,7 @@
 use std::ops::{Add, AddAssign, Div, Mul, Neg, Sub, SubAssign};
 
 use num_dual::{Derivative, Dual64, DualNum, DualSVec64, DualStruct, HyperDual64};
+use wide::f64x4;
 
 use super::{LANES, Lanes, Real, Scalar};
 
@@ -15,6 +16,7 @@ pub const TANGENTS: usize = LANES;
 /// product, so each is one SIMD instruction. Functions take their derivatives from num-dual.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 #[allow(missing_docs)]
+#[repr(C, align(32))]
 pub struct Dual {
     pub tangents: [f64; TANGENTS],
     pub value: f64,
@@ -31,10 +33,21 @@ impl Dual {
         Lanes(self.tangents)
     }
 
+    /// Dual code branches, which stops the optimiser from finding SIMD by itself.
+    #[inline(always)]
+    fn wide(self) -> f64x4 {
+        f64x4::from_array(self.tangents)
+    }
+
+    #[inline(always)]
+    fn join(value: f64, tangents: f64x4) -> Self {
+        Self { value, tangents: tangents.to_array() }
+    }
+
     /// The chain rule, from a function's value and slope here.
     #[inline(always)]
     fn chain(self, function: Dual64) -> Self {
-        Self::new(function.re, self.lanes() * function.eps)
+        Self::join(function.re, self.wide() * function.eps)
     }
 
     #[inline(always)]
@@ -70,36 +83,24 @@ macro_rules! dual_operators {
 }
 
 dual_operators! {
-    Add add (a, b: Dual) => Dual::new(a.value + b.value, a.lanes() + b.lanes());
-    Sub sub (a, b: Dual) => Dual::new(a.value - b.value, a.lanes() - b.lanes());
-    Mul mul (a, b: Dual) => Dual::new(a.value * b.value, a.lanes() * b.value + b.lanes() * a.value);
+    Add add (a, b: Dual) => Dual::join(a.value + b.value, a.wide() + b.wide());
+    Sub sub (a, b: Dual) => Dual::join(a.value - b.value, a.wide() - b.wide());
+    Mul mul (a, b: Dual) => Dual::join(a.value * b.value, a.wide() * b.value + b.wide() * a.value);
     Div div (a, b: Dual) => a * Scalar::recip(b);
-    Add add (a, b: f64) => Dual::new(a.value + b, a.lanes());
-    Sub sub (a, b: f64) => Dual::new(a.value - b, a.lanes());
-    Mul mul (a, b: f64) => Dual::new(a.value * b, a.lanes() * b);
+    Add add (a, b: f64) => Dual::join(a.value + b, a.wide());
+    Sub sub (a, b: f64) => Dual::join(a.value - b, a.wide());
+    Mul mul (a, b: f64) => Dual::join(a.value * b, a.wide() * b);
 }
 
 impl Neg for Dual {
     type Output = Self;
     #[inline(always)]
     fn neg(self) -> Self {
-        Self::new(-self.value, -self.lanes())
+        Self::join(-self.value, -self.wide())
     }
 }
 
-impl AddAssign for Dual {
-    #[inline(always)]
-    fn add_assign(&mut self, other: Self) {
-        *self = *self + other;
-    }
-}
-
-impl SubAssign for Dual {
-    #[inline(always)]
-    fn sub_assign(&mut self, other: Self) {
-        *self = *self - other;
-    }
-}
+super::scalar::derived_operators!(Dual:);
 
 /// The parts of [`Scalar`] that are the same for every [`Real`].
 macro_rules! branching {
@@ -127,7 +128,7 @@ impl Scalar for Dual {
 
     #[inline(always)]
     fn of(value: f64) -> Self {
-        Self::new(value, Lanes::zero())
+        Self::join(value, f64x4::ZERO)
     }
     #[inline(always)]
     fn sqrt(self) -> Self {

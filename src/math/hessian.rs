@@ -27,6 +27,12 @@ impl Hessian {
         self.diagonal.len()
     }
 
+    /// Whether [`for_each_own_block`](Self::for_each_own_block) visits all of a rigid body's matrix.
+    #[inline(always)]
+    pub(crate) fn is_one_body(&self) -> bool {
+        self.nodes() == 2 && self.couplings.is_empty()
+    }
+
     /// Adds a block on the diagonal.
     #[inline(always)]
     pub fn add_diagonal(&mut self, node: usize, block: Mat3) {
@@ -78,7 +84,6 @@ impl Hessian {
             visit(*row, *column, *block);
             visit(*column, *row, block.transpose());
         }
-        self.for_each_own_block(&mut visit);
         for (link, stiffness) in &self.links {
             for lane in (0..LANES).filter(|&lane| link.joins_two(lane)) {
                 let (a, b) = (link.end(0, lane), link.end(1, lane));
@@ -87,6 +92,7 @@ impl Hessian {
                 b.blocks(&a, &opposed, &mut visit);
             }
         }
+        self.for_each_own_block(visit);
     }
 
     /// Visits the terms that lie within one vertex or one rigid body.

@@ -15,6 +15,13 @@ pub fn vectorised<R>(kernel: impl FnOnce() -> R) -> R {
     pulp::Arch::new().dispatch(kernel)
 }
 
+/// Puts lanes in memory before they are taken apart. The optimiser builds SIMD code backwards from
+/// whole stores, and would otherwise split all the arithmetic that feeds them.
+#[inline(always)]
+pub fn whole<T>(lanes: T) -> T {
+    std::hint::black_box(lanes)
+}
+
 #[derive(Clone, Copy, Debug, Default)]
 #[repr(align(32))]
 pub struct Lanes(pub [f64; LANES]);
@@ -63,36 +70,16 @@ macro_rules! lane_operators {
                 Self(each_lane!(i => self.0[i] $op other.0[i]))
             }
         }
-        impl $name<f64> for Lanes {
-            type Output = Self;
-            #[inline(always)]
-            fn $method(self, other: f64) -> Self {
-                self $op Self::of(other)
-            }
-        }
     )*};
 }
 lane_operators!(Add add +, Sub sub -, Mul mul *, Div div /);
+super::scalar::derived_operators!(Lanes: Add add +, Sub sub -, Mul mul *);
 
 impl Neg for Lanes {
     type Output = Self;
     #[inline(always)]
     fn neg(self) -> Self {
         Self(each_lane!(i => -self.0[i]))
-    }
-}
-
-impl AddAssign for Lanes {
-    #[inline(always)]
-    fn add_assign(&mut self, other: Self) {
-        *self = *self + other;
-    }
-}
-
-impl SubAssign for Lanes {
-    #[inline(always)]
-    fn sub_assign(&mut self, other: Self) {
-        *self = *self - other;
     }
 }
 
@@ -119,7 +106,8 @@ impl Scalar for Lanes {
     fn ln(self) -> Self {
         Self(each_lane!(i => self.0[i].ln()))
     }
-    #[inline(always)]
+    #[cold]
+    #[inline(never)]
     fn pow(self, exponent: Self) -> Self {
         Self(each_lane!(i => self.0[i].powf(exponent.0[i])))
     }

@@ -1,6 +1,6 @@
 //! The map from node velocities to the velocity of a material point, and its transpose.
 
-use super::{LANES, Lanes, Mat3, Scalar, Vec3};
+use super::{LANES, Lanes, Mat3, Scalar, Vec3, whole};
 
 /// Stands for a node that is not among the unknowns. It reads as zero and ignores writes.
 pub const NO_NODE: u32 = u32::MAX;
@@ -46,9 +46,15 @@ impl<T: Scalar> Attachment<T> {
 }
 
 impl Attachment {
+    /// The same point in another scalar.
+    #[inline(always)]
+    pub fn lifted<T: Scalar>(&self) -> Attachment<T> {
+        Attachment { node: self.node, spin: self.spin, arm: Vec3::of(self.arm) }
+    }
+
     /// Visits the blocks of Jᵀ `stiffness` J′, where J is this point's map and J′ that of `other`.
     #[inline(always)]
-    pub fn blocks(&self, other: &Self, stiffness: &Mat3, mut visit: impl FnMut(u32, u32, Mat3)) {
+    pub fn blocks(&self, other: &Self, stiffness: &Mat3, visit: &mut impl FnMut(u32, u32, Mat3)) {
         if self.node == NO_NODE || other.node == NO_NODE {
             return;
         }
@@ -67,6 +73,8 @@ impl Attachment {
 }
 
 /// A pair of attachments in each lane. The link's velocity is the first's less the second's.
+///
+/// The first end of a lane that is in use always has a node.
 #[derive(Clone, Copy, Debug)]
 pub struct Link {
     pub nodes: [[u32; LANES]; 2],
@@ -106,6 +114,15 @@ impl Link {
         self.nodes[0][lane] != NO_NODE && self.nodes[1][lane] != NO_NODE
     }
 
+    /// Whether one side's ends can be summed and treated as one. Spare lanes add nothing to a sum.
+    #[inline(always)]
+    fn is_on_one_body(&self, side: usize) -> bool {
+        let (spins, used) = (self.spins[side], self.nodes[0]);
+        spins[0] != NO_NODE
+            && (1..LANES)
+                .fold(true, |all, lane| all & ((spins[lane] == spins[0]) | (used[lane] == NO_NODE)))
+    }
+
     /// Visits the blocks of Jᵀ `stiffness` J for the ends on one side.
     #[inline(always)]
     pub fn own_blocks(
@@ -119,20 +136,23 @@ impl Link {
             return;
         }
         let turned = stiffness.turned_by(arm);
-        let terms = [
-            (nodes, nodes, *stiffness),
-            (spins, nodes, stiffness.moment_at(arm)),
-            (nodes, spins, turned),
-            (spins, spins, turned.moment_at(arm)),
-        ];
-        // Lanes that all lie on one body are summed and visited once.
-        let one_body = nodes.iter().all(|&node| node == nodes[0]);
-        for (rows, columns, blocks) in &terms {
-            for lane in 0..if one_body { 1 } else { LANES } {
-                if rows[lane] != NO_NODE && columns[lane] != NO_NODE {
-                    let block = if one_body { blocks.sum() } else { blocks.lane(lane) };
-                    visit(rows[lane], columns[lane], block);
-                }
+        let [moment, turned, both] =
+            &whole([stiffness.moment_at(arm), turned, turned.moment_at(arm)]);
+        if self.is_on_one_body(side) {
+            visit(nodes[0], nodes[0], stiffness.sum());
+            visit(spins[0], nodes[0], moment.sum());
+            visit(nodes[0], spins[0], turned.sum());
+            visit(spins[0], spins[0], both.sum());
+            return;
+        }
+        for (lane, (node, spin)) in nodes.into_iter().zip(spins).enumerate() {
+            if node != NO_NODE {
+                visit(node, node, stiffness.lane(lane));
+            }
+            if spin != NO_NODE {
+                visit(spin, node, moment.lane(lane));
+                visit(node, spin, turned.lane(lane));
+                visit(spin, spin, both.lane(lane));
             }
         }
     }
@@ -160,7 +180,11 @@ impl Link {
 
     #[inline(always)]
     fn push_end(&self, side: usize, impulse: Vec3<Lanes>, sums: &mut [Vec3]) {
-        if self.nodes[side] != [NO_NODE; LANES] {
+        if self.is_on_one_body(side) {
+            let [force, torque] = &whole([impulse, self.arms[side].cross(impulse)]);
+            sums[self.nodes[side][0] as usize] += force.map(Lanes::sum);
+            sums[self.spins[side][0] as usize] += torque.map(Lanes::sum);
+        } else if self.nodes[side] != [NO_NODE; LANES] {
             impulse.scatter(sums, self.nodes[side]);
             self.arms[side].cross(impulse).scatter(sums, self.spins[side]);
         }
@@ -176,8 +200,7 @@ impl Vec3<Lanes> {
     /// Adds each lane to its node, in order.
     #[inline(always)]
     pub(crate) fn scatter(self, sums: &mut [Vec3], nodes: [u32; LANES]) {
-        // Whole lanes in memory: the optimiser otherwise splits all the arithmetic that feeds them.
-        let lanes = std::hint::black_box(self);
+        let lanes = whole(self);
         for (lane, node) in nodes.into_iter().enumerate() {
             if let Some(sum) = sums.get_mut(node as usize) {
                 *sum += lanes.lane(lane);

@@ -8,15 +8,17 @@ mod hessian;
 mod lanes;
 mod link;
 mod matrix;
+mod narrow;
 mod rotation;
 mod scalar;
 mod vector;
 
 pub use dual::{Dual, TANGENTS};
 pub use hessian::Hessian;
-pub(crate) use lanes::{LANES, Lanes, vectorised};
+pub(crate) use lanes::{LANES, Lanes, vectorised, whole};
 pub(crate) use link::{Attachment, Link, NO_NODE};
 pub use matrix::Mat3;
+pub(crate) use narrow::Narrow;
 pub(crate) use rotation::Pose;
 pub use rotation::Quat;
 pub use scalar::{Real, Scalar};

@@ -84,6 +84,34 @@ pub trait Real: Scalar<Mask = bool> {
     fn atan2(self, x: Self) -> Self;
 }
 
+/// Gives a scalar `+=` and `-=`, and the listed operators with an `f64` on the right.
+macro_rules! derived_operators {
+    ($type:ty: $($name:ident $method:ident $op:tt),*) => {
+        $(impl $name<f64> for $type {
+            type Output = Self;
+            #[inline(always)]
+            fn $method(self, other: f64) -> Self {
+                self $op Self::of(other)
+            }
+        })*
+
+        impl AddAssign for $type {
+            #[inline(always)]
+            fn add_assign(&mut self, other: Self) {
+                *self = *self + other;
+            }
+        }
+
+        impl SubAssign for $type {
+            #[inline(always)]
+            fn sub_assign(&mut self, other: Self) {
+                *self = *self - other;
+            }
+        }
+    };
+}
+pub(super) use derived_operators;
+
 impl Scalar for f64 {
     super::dual::branching!();
 

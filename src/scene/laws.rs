@@ -5,11 +5,11 @@ use rustc_hash::FxHashMap;
 use super::check::{Checked, Range, fault};
 use super::values::Seeds;
 use super::{Body, ContactModel, Pair, Scene};
-use crate::contact::{FrictionLaw, FrictionSmoothing, NormalLaw};
+use crate::contact::FrictionSmoothing;
 use crate::dynamics::{BodyKind, ContactLaw};
 use crate::math::Real;
 
-/// The numbers of a contact table, and their ranges.
+/// The numbers of a contact table and their ranges, in the order of `ContactLaw::numbers`.
 pub const KEYS: [(&str, Range); 6] = [
     ("stiffness", Range::Positive),
     ("exponent", Range::AtLeast(1.0)),
@@ -41,15 +41,7 @@ impl Choices {
         paths: &[&[&str]],
         seeds: &mut Seeds<T>,
     ) -> ContactLaw<T> {
-        let (normal, friction) = (inherited.normal, inherited.friction);
-        let mut numbers = [
-            normal.stiffness,
-            normal.exponent,
-            normal.dissipation,
-            friction.coefficient,
-            friction.viscous,
-            friction.stiction_velocity,
-        ];
+        let mut numbers = inherited.numbers();
         for (index, number) in numbers.iter_mut().enumerate() {
             *number = self.numbers[index].map_or(*number, T::of);
             // Sticking friction has no stiction velocity to vary.
@@ -62,20 +54,11 @@ impl Choices {
         let smooth = self
             .smoothing
             .map(|smoothing| T::of(f64::from(smoothing == FrictionSmoothing::CInfinity)));
-        law(
+        ContactLaw::new(
             self.model.map_or(inherited.nodal, |model| model == ContactModel::Nodal),
             numbers,
-            smooth.unwrap_or(friction.infinitely_smooth),
+            smooth.unwrap_or(inherited.friction.infinitely_smooth),
         )
-    }
-}
-
-fn law<T>(nodal: bool, numbers: [T; 6], infinitely_smooth: T) -> ContactLaw<T> {
-    let [stiffness, exponent, dissipation, coefficient, viscous, stiction_velocity] = numbers;
-    ContactLaw {
-        nodal,
-        normal: NormalLaw { stiffness, exponent, dissipation },
-        friction: FrictionLaw { coefficient, viscous, stiction_velocity, infinitely_smooth },
     }
 }
 
@@ -90,7 +73,8 @@ impl Scene {
     }
 
     pub(super) fn body_law<T: Real>(&self, body: &Body, seeds: &mut Seeds<T>) -> ContactLaw<T> {
-        let defaults = law(false, default_numbers(self.form(body).0).map(T::of), T::zero());
+        let defaults =
+            ContactLaw::new(false, default_numbers(self.form(body).0).map(T::of), T::zero());
         let shared = self.contact.choices().over(defaults, &[&["contact"]], seeds);
         body.contact.choices().over(shared, &[&[&body.name, "contact"]], seeds)
     }

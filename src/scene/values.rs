@@ -210,7 +210,8 @@ impl Scene {
             };
             (values.collect(), energy.points.iter().map(offset).collect())
         });
-        Parameters { gravity, bodies, pairs, customs: customs.collect(), start }
+        let one_law = bodies.iter().all(|body| body.law.equals(&bodies[0].law));
+        Parameters { gravity, bodies, pairs, one_law, customs: customs.collect(), start }
     }
 
     /// Also adds the body's nodes to `start`.

@@ -1,8 +1,8 @@
-//! Conjugate gradients for the Hessian and BiCGSTAB for the Jacobian, both preconditioned by the
-//! inverse of each vertex's 3 by 3 block and each rigid body's 6 by 6 block.
+//! Conjugate gradients for the Hessian and BiCGSTAB for the Jacobian, preconditioned by [`BodyBlocks`].
 
+use super::body_blocks::BodyBlocks;
 use super::linear::Unknowns;
-use crate::math::{Hessian, Mat3, Vec3, vectorised};
+use crate::math::{Hessian, Vec3};
 
 pub fn dot(a: &[Vec3], b: &[Vec3]) -> f64 {
     let sums = a.iter().zip(b).fold(Vec3::zero(), |sum, (a, b)| sum + a.times(*b));
@@ -23,71 +23,13 @@ pub enum Outcome {
     Stalled,
 }
 
-/// A node's inverse pivot and, for a spin, its blocks with the node before it.
-#[derive(Clone, Copy, Debug, Default)]
-struct Own {
-    pivot: Mat3,
-    paired: bool,
-    lower: Mat3,
-    upper: Mat3,
-}
-
 #[derive(Clone, Debug, Default)]
 pub struct Krylov {
-    blocks: Vec<Own>,
+    pub blocks: BodyBlocks,
     vectors: [Vec<Vec3>; 6],
 }
 
 impl Krylov {
-    /// Builds the preconditioner. Fails as [`Factor::compute`](super::factor::Factor::compute) does.
-    pub fn prepare(&mut self, matrix: &Hessian, unknowns: Unknowns, symmetric: bool) -> bool {
-        let blocks = &mut self.blocks;
-        blocks.clear();
-        blocks.resize(matrix.nodes(), Own::default());
-        vectorised(
-            #[inline(always)]
-            || {
-                matrix.for_each_own_block(
-                    #[inline(always)]
-                    |row, column, block| {
-                        let block = unknowns.restrict_block(row as usize, column as usize, block);
-                        let own = &mut blocks[row.max(column) as usize];
-                        own.paired |= row != column;
-                        match row.cmp(&column) {
-                            std::cmp::Ordering::Equal => own.pivot += block,
-                            std::cmp::Ordering::Greater => own.lower += block,
-                            std::cmp::Ordering::Less => own.upper += block,
-                        }
-                    },
-                );
-                for node in 0..blocks.len() {
-                    let Own { mut pivot, paired, lower, mut upper } = blocks[node];
-                    if paired {
-                        upper = blocks[node - 1].pivot * upper;
-                        pivot -= lower * upper;
-                    }
-                    let Some(pivot) = unknowns.invert_pivot(node, pivot, symmetric) else {
-                        return false;
-                    };
-                    blocks[node] = Own { pivot, paired, lower, upper };
-                }
-                true
-            },
-        )
-    }
-
-    fn precondition(blocks: &[Own], residual: &[Vec3], out: &mut [Vec3]) {
-        for (node, own) in blocks.iter().enumerate() {
-            if own.paired {
-                let spin = own.pivot * (residual[node] - own.lower * out[node - 1]);
-                out[node] = spin;
-                out[node - 1] -= own.upper * spin;
-            } else {
-                out[node] = own.pivot * residual[node];
-            }
-        }
-    }
-
     /// Moves the right-hand side `x` into the first vector, and zeroes `x` and the others.
     fn start(&mut self, x: &mut [Vec3]) {
         for vector in &mut self.vectors {
@@ -108,7 +50,7 @@ impl Krylov {
     ) -> Outcome {
         self.start(x);
         let [residual, smoothed, direction, product, ..] = &mut self.vectors;
-        Self::precondition(&self.blocks, residual, direction);
+        self.blocks.solve_into(residual, direction);
         let mut size = dot(residual, direction);
         let goal = size * reduction * reduction;
         for _ in 0..limit {
@@ -123,7 +65,7 @@ impl Krylov {
             }
             add_scaled(x, size / curvature, direction);
             add_scaled(residual, -size / curvature, product);
-            Self::precondition(&self.blocks, residual, smoothed);
+            self.blocks.solve_into(residual, smoothed);
             let previous = std::mem::replace(&mut size, dot(residual, smoothed));
             add_scaled(smoothed, size / previous, direction);
             std::mem::swap(smoothed, direction);
@@ -143,11 +85,11 @@ impl Krylov {
         self.start(x);
         let [scratch, residual, shadow, direction, product, second] = &mut self.vectors;
         // Preconditioned from the left, so that the residual is a velocity and light bodies count.
-        Self::precondition(&self.blocks, scratch, residual);
+        self.blocks.solve_into(scratch, residual);
         let mut apply = |input: &[Vec3], output: &mut [Vec3]| {
             matrix.multiply(input, scratch);
             unknowns.restrict(scratch);
-            Self::precondition(&self.blocks, scratch, output);
+            self.blocks.solve_into(scratch, output);
         };
         shadow.copy_from_slice(residual);
         direction.copy_from_slice(residual);

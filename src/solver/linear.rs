@@ -68,15 +68,19 @@ pub struct LinearSolver {
 impl LinearSolver {
     /// Gets ready to solve with `matrix`. Fails if it is singular, or `symmetric` and indefinite.
     pub fn prepare(&mut self, unknowns: Unknowns, symmetric: bool) -> bool {
-        match (self.iterative, unknowns.planar) {
-            (true, _) => self.krylov.prepare(&self.matrix, unknowns, symmetric),
+        match (self.iterative || self.matrix.is_one_body(), unknowns.planar) {
+            (true, _) => self.krylov.blocks.compute(&self.matrix, unknowns, symmetric),
             (false, true) => self.planar.compute(&self.matrix, unknowns, symmetric),
             (false, false) => self.spatial.compute(&self.matrix, unknowns, symmetric),
         }
     }
 
     pub fn solve_directly<T: Scalar>(&self, unknowns: Unknowns, x: &mut [Vec3<T>]) {
-        if unknowns.planar { self.planar.solve(x) } else { self.spatial.solve(x) }
+        match (self.matrix.is_one_body(), unknowns.planar) {
+            (true, _) => self.krylov.blocks.solve(x),
+            (false, true) => self.planar.solve(x),
+            (false, false) => self.spatial.solve(x),
+        }
     }
 
     /// The Krylov iterations that cost about as much as a factorisation.

@@ -1,5 +1,6 @@
 //! Minimises a sum of energies, and differentiates the minimiser. It knows no model.
 
+mod body_blocks;
 mod factor;
 mod krylov;
 mod line_search;

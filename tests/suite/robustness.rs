@@ -205,3 +205,42 @@ fn heaps_settle_at_any_stiffness() {
         }
     }
 }
+
+#[test]
+fn a_heaps_forces_are_near_those_of_a_tight_solve() {
+    let shapes =
+        [Shape::sphere(0.04), Shape::cuboid([0.07, 0.055, 0.045]), Shape::capsule(0.025, 0.05)];
+    let mut scene = heap(90, &shapes, 6);
+    for (index, [x, y]) in
+        [[-0.05, 0.17], [0.39, 0.17], [0.17, -0.05], [0.17, 0.39]].into_iter().enumerate()
+    {
+        let size = if index < 2 { [0.1, 0.6, 2.0] } else { [0.6, 0.1, 2.0] };
+        scene.add(Body::fixed(&format!("wall{index}"), Shape::cuboid(size)).position([x, y, 1.0]));
+    }
+    scene.simulation.time_step = Some(2e-3);
+    let mut usual = scene.simulate().unwrap();
+    scene.simulation.tolerance = Some(1e-8);
+    let (mut tight, mut errors) = (scene.simulate().unwrap(), Vec::new());
+    for index in 0..40 {
+        usual.advance_to(0.3 + 0.03 * f64::from(index)).unwrap();
+        tight.restore(usual.state()).unwrap();
+        let [usual, tight] = [&mut usual, &mut tight].map(|simulation| {
+            simulation.step().unwrap();
+            simulation
+                .contacts()
+                .iter()
+                .map(|contact| (contact.bodies, contact.force))
+                .collect::<std::collections::BTreeMap<_, _>>()
+        });
+        let error: f64 = tight
+            .iter()
+            .map(|(pair, force)| {
+                (usual.get(pair).copied().unwrap_or_default() - *force).norm_squared()
+            })
+            .sum();
+        errors.push((error / tight.values().map(|force| force.norm_squared()).sum::<f64>()).sqrt());
+    }
+    let mean = errors.iter().sum::<f64>() / 40.0;
+
+    assert!(mean < 0.01 && errors.iter().all(|error| *error < 0.03), "{errors:?}");
+}

@@ -1,0 +1,115 @@
+//! Differentiates an island's solution v of r(v; p) = 0.
+//!
+//! One evaluation of r in dual numbers gives ∂r/∂p for four parameters. (∂r/∂v) dv = −∂r/∂p is then
+//! solved with the true Jacobian. Dual numbers never pass through Newton's iterations.
+
+use super::islands::Members;
+use super::sites::{Lag, Pair};
+use super::state::Touch;
+use super::terms::{Numbers, Setting, Terms};
+use crate::contact::Contacts;
+use crate::energy::DualEnergy;
+use crate::math::{Dual, Lanes, Scalar, Vec3, vectorised};
+
+#[derive(Clone, Debug, Default)]
+pub struct Tangents {
+    /// The derivatives of the velocities, one parameter a lane.
+    pub changes: Vec<Vec3<Lanes>>,
+    /// Of each loaded site: its index in the island, its touch, and the derivatives of its force.
+    pub forces: Vec<(usize, usize, Vec3<Lanes>)>,
+    terms: Terms<Dual>,
+    velocities: Vec<Vec3<Dual>>,
+    residual: Vec<Vec3<Dual>>,
+}
+
+impl Tangents {
+    /// Sets `changes` to −∂r/∂p at the solution, to be solved in place.
+    pub fn right_sides<'a>(
+        &mut self,
+        setting: &Setting,
+        numbers: &Numbers<Dual>,
+        members: &Members,
+        (velocities, contacts): (&[Vec3], &Contacts),
+        lag: impl Fn([u32; 2]) -> Option<Lag<'a, Dual>>,
+    ) -> &mut [Vec3<Lanes>] {
+        vectorised(
+            #[inline(always)]
+            || {
+                self.terms.assemble(setting, numbers, members);
+                self.velocities.clear();
+                self.residual.clear();
+                for velocity in velocities {
+                    self.velocities.push(Vec3::of(*velocity));
+                    self.residual.push(Vec3::zero());
+                }
+                self.forces.clear();
+                let mut sites = 0..0;
+                for range in &members.pairs {
+                    sites = sites.end..sites.end + range.len();
+                    let mut loaded = sites
+                        .clone()
+                        .zip(range.clone())
+                        .filter(|(site, _)| contacts.is_loaded(*site))
+                        .peekable();
+                    if loaded.peek().is_some() {
+                        let bodies = setting.touches[range.start].bodies;
+                        let lag = lag(bodies);
+                        let pair = Pair::new(setting, numbers, bodies, lag.as_ref());
+                        for (site, touch) in loaded {
+                            let impulse =
+                                self.add_site(&pair, &setting.touches[touch], setting.step);
+                            self.forces.push((site, touch, impulse));
+                        }
+                    }
+                }
+            },
+        );
+        let Terms { inertia, loads, elasticity, pins, potentials } = &mut self.terms;
+        let energies: [&mut dyn DualEnergy; 5] = [inertia, loads, elasticity, pins, potentials];
+        for energy in energies {
+            energy.dual_gradient(&self.velocities, &mut self.residual);
+        }
+        self.changes.clear();
+        self.changes.extend(self.residual.iter().map(|r| -r.tangent_lanes()));
+        &mut self.changes
+    }
+
+    /// Adds a site to the residual, and returns the derivatives of its impulse at fixed velocities.
+    fn add_site(&mut self, pair: &Pair<Dual>, touch: &Touch, step: f64) -> Vec3<Lanes> {
+        // Two kernels: as one they are too large to optimise well.
+        let at = vectorised(
+            #[inline(always)]
+            || pair.measure(touch),
+        );
+        vectorised(
+            #[inline(always)]
+            || {
+                let (site, [a, b]) = pair.site(touch, &at);
+                let impulse = site.impulse(
+                    a.velocity(&self.velocities) - b.velocity(&self.velocities) + site.drift,
+                    step,
+                );
+                a.push(-impulse, &mut self.residual);
+                b.push(impulse, &mut self.residual);
+                impulse.tangent_lanes()
+            },
+        )
+    }
+
+    /// Completes `forces` from the solved `changes`, and tells whether those are finite.
+    pub fn finish(&mut self, contacts: &Contacts, step: f64) -> bool {
+        vectorised(
+            #[inline(always)]
+            || {
+                for (site, _, force) in &mut self.forces {
+                    *force = (*force + contacts.response(*site, &self.changes)).scaled(1.0 / step);
+                }
+                let total = self
+                    .changes
+                    .iter()
+                    .fold(Lanes::zero(), |sum, change| sum + change.x + change.y + change.z);
+                total.sum().is_finite()
+            },
+        )
+    }
+}
