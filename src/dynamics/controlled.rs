@@ -22,6 +22,8 @@ const LARGEST_TURN: f64 = 0.2;
 /// A settling step is tried after this many short steps, and is this many times as long.
 const SETTLE_AFTER: u32 = 50;
 const SETTLING_LENGTH: f64 = 500.0;
+/// A vibration's amplitude is about its error in a settling step times this many usual steps.
+const SWING: f64 = 3.0;
 /// A soft body's error may be this many times a rigid one's: its mesh is less accurate than that.
 const SOFT_LENIENCE: f64 = 30.0;
 
@@ -190,8 +192,10 @@ impl Controller {
             if settling && state.is_pressed(index) {
                 // A body rests only under a load, and rings with forces of that size.
                 let loaded = step * model.parameters.fall(index).norm();
+                // The short steps show its time scale, which turns a speed into an amplitude.
+                let swing = step.min(SWING * state.control.next_step);
                 allowed = allowed
-                    .max(loaded.min(negligible_distance(model, index, self.accuracy) / step));
+                    .max(loaded.min(negligible_distance(model, index, self.accuracy) / swing));
             }
             worst = worst.max(error / allowed);
         }

@@ -126,7 +126,7 @@ impl<'a> Faces<'a> {
         let (own_axes, corners) = span_of(self.incident);
         let (side_axes, base_corners) = span_of(self.face);
         let sides = &side_axes[..if solid { 2 } else { 1 }];
-        let points = corners.map(|corner| self.pose.to_world(self.probe.corner(corner)));
+        let points = corners.map(|corner| self.pose.world_point(self.probe.corner(corner)));
         let within = |point: Vec3, axis: usize| point[axis].abs() <= self.base.half[axis] + slack;
         let near = |point: Vec3| self.base.height_above(self.face, point) < margin;
 
@@ -167,7 +167,7 @@ impl<'a> Faces<'a> {
         let up = self.pose.rotation.0[normal_axis];
         let tilt = self.incident.signed(up[self.incident.axis.into()]);
         for corner in base_corners {
-            let start = self.pose.to_local(self.base.corner(corner));
+            let start = self.pose.local_point(self.base.corner(corner));
             let rise = -self.probe.height_above(self.incident, start) / tilt;
             let point = start + up * rise;
             let inside = own_axes.iter().all(|&i| point[i].abs() < self.probe.half[i] - slack);

@@ -39,7 +39,8 @@ pub fn collide(a: Placed, b: Placed, margin: f64, found: &mut Vec<(Feature, Prox
 #[inline(always)]
 pub fn vertex_feature(vertex: Vec3, travel: Vec3, other: Placed) -> Feature {
     let surface = if other.shape.kind == Kind::Box {
-        let (start, end) = (other.pose.to_local(vertex), other.pose.to_local(vertex + travel));
+        let (start, end) =
+            (other.pose.local_point(vertex), other.pose.local_point(vertex + travel));
         let mut entry = (0.0, other.shape.nearest_face(start));
         for axis in 0..other.shape.dimension {
             let face = Face::new(axis, start[axis] > 0.0);
@@ -100,7 +101,8 @@ impl Search<'_> {
                 [(false, self.pair.0, self.pair.1), (true, self.pair.1, self.pair.0)]
             {
                 for corner in [0, 1 << a.up()] {
-                    let end = other.pose.to_local(own.pose.to_world(own.shape.corner(corner)));
+                    let end =
+                        other.pose.local_point(own.pose.world_point(own.shape.corner(corner)));
 
                     if other.shape.beyond(end).norm_squared()
                         < (a.radius + b.radius + self.margin).powi(2)
@@ -117,7 +119,7 @@ impl Search<'_> {
     fn capsule_on_box(&mut self, swapped: bool, capsule: Placed, cuboid: Placed) {
         let (spine, shape) = (capsule.shape.spine(), cuboid.shape);
         let up = capsule.shape.up();
-        let centre = cuboid.pose.to_local(capsule.pose.origin);
+        let centre = cuboid.pose.local_point(capsule.pose.origin);
         let axis = capsule.pose.rotation.column(up) * capsule.shape.half[up];
         let half = cuboid.pose.rotation.transpose_times(axis);
         let clearance = centre.abs() - half.abs() - shape.half;

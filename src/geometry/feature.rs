@@ -54,7 +54,7 @@ impl<T: Real> Placed<'_, T> {
     fn edge(&self, edge: Edge) -> (Vec3<T>, Vec3<T>) {
         let axis = usize::from(edge.axis);
         let span = self.pose.rotation.column(axis) * (self.shape.half[axis] * 2.0);
-        (self.pose.to_world(self.shape.corner(edge.from)), span)
+        (self.pose.world_point(self.shape.corner(edge.from)), span)
     }
 
     /// A face's outward normal in the world, and a point's height above it.
@@ -109,7 +109,7 @@ impl Feature {
         let (probe, other) = if self.swapped { (b, a) } else { (a, b) };
         let centre = match self.locus {
             Locus::Corner(_) if probe.shape.kind == Kind::Sphere => probe.pose.origin,
-            Locus::Corner(corner) => probe.pose.to_world(probe.shape.corner(corner)),
+            Locus::Corner(corner) => probe.pose.world_point(probe.shape.corner(corner)),
             Locus::NearEdge(own, theirs) => {
                 let (start, span) = probe.edge(own);
                 start + span * nearest_fraction((start, span), other.edge(theirs))
@@ -144,7 +144,7 @@ impl Feature {
                 (distance, (point - other.pose.origin) * distance.recip())
             }
             Surface::Nearest => {
-                let (distance, normal) = other.shape.core_distance(other.pose.to_local(point));
+                let (distance, normal) = other.shape.core_distance(other.pose.local_point(point));
                 (distance, other.pose.rotation * normal)
             }
             Surface::Face(face) => other.face(face, point),

@@ -128,12 +128,12 @@ impl<T: Real> Pose<T> {
     }
 
     #[inline(always)]
-    pub fn to_world(&self, local: Vec3<T>) -> Vec3<T> {
+    pub fn world_point(&self, local: Vec3<T>) -> Vec3<T> {
         self.origin + self.rotation * local
     }
 
     #[inline(always)]
-    pub fn to_local(&self, world: Vec3<T>) -> Vec3<T> {
+    pub fn local_point(&self, world: Vec3<T>) -> Vec3<T> {
         self.rotation.transpose_times(world - self.origin)
     }
 
@@ -141,7 +141,7 @@ impl<T: Real> Pose<T> {
     #[inline(always)]
     pub fn view_of(&self, other: &Self) -> Self {
         Self {
-            origin: self.to_local(other.origin),
+            origin: self.local_point(other.origin),
             rotation: self.rotation.transpose() * other.rotation,
         }
     }

@@ -148,7 +148,7 @@ impl<T: Real> Seeds<'_, T> {
         let volumes = solid.lumped_volumes();
         let volume = volumes.iter().fold(T::zero(), |sum, volume| sum + *volume);
         let mass = self.mass(body, volume);
-        let positions: Vec<_> = rest.iter().map(|vertex| pose.to_world(*vertex)).collect();
+        let positions: Vec<_> = rest.iter().map(|vertex| pose.world_point(*vertex)).collect();
         let mut springs = Vec::new();
         for (index, pin) in body.pin.iter().enumerate() {
             if let Some(stiffness) = pin.stiffness {

@@ -7,34 +7,38 @@ use osculate::{
 
 use crate::common::*;
 
-/// The half-width of a central difference, relative to the value.
-const SHIFT: f64 = 2e-7;
+/// The half-widths of central differences, relative to the value. Too wide a one has truncation
+/// error and too narrow a one rounding error; which is best depends on the path.
+const SHIFTS: [f64; 5] = [1e-4, 1e-5, 1e-6, 1e-7, 1e-8];
 
-/// Compares the derivatives of a body's position, orientation, velocities and force with central differences.
+/// Compares the derivatives of a body's pose, velocities and force with central differences.
 fn check(scene: &Scene, body: BodyId, step: f64, paths: &[&str]) {
     let mut scene = scene.clone();
     (scene.simulation.time_step, scene.simulation.tolerance) = (Some(step), Some(1e-12));
     let simulation = run_with(&scene, paths);
-    let values = simulation.body(body).to_array();
     for path in paths {
         let value = scene.get(path).unwrap();
-        let size = if value == 0.0 { 1.0 } else { value.abs() };
-        let [ahead, behind] = [SHIFT, -SHIFT].map(|shift| {
-            let mut scene = scene.clone();
-            scene.set(path, value + shift * size).unwrap();
-            run(&scene).body(body).to_array()
+        let differences = SHIFTS.map(|shift| {
+            let shift = if value == 0.0 { shift } else { shift * value };
+            let [ahead, behind] = [shift, -shift].map(|shift| {
+                let mut scene = scene.clone();
+                scene.set(path, value + shift).unwrap();
+                run(&scene).body(body).to_array()
+            });
+            std::array::from_fn::<_, 16, _>(|i| (ahead[i] - behind[i]) / (2.0 * shift))
         });
         let exact = simulation.sensitivity(body, path).unwrap().to_array();
         assert!(exact.iter().any(|x| *x != 0.0), "{path} has no effect");
         for part in [0..7, 7..13, 13..16] {
             let largest =
                 |of: &dyn Fn(usize) -> f64| part.clone().map(|i| of(i).abs()).fold(0.0, f64::max);
-            let error = largest(&|i| exact[i] - (ahead[i] - behind[i]) / (2.0 * SHIFT * size));
-            // The differences have a rounding error of their own.
-            let allowed = 1e-5 * largest(&|i| exact[i]) + 1e-7 * largest(&|i| values[i]) / size;
+            let error = differences
+                .iter()
+                .map(|difference| largest(&|i| exact[i] - difference[i]))
+                .fold(f64::INFINITY, f64::min);
             assert!(
-                error <= allowed,
-                "{path}, {part:?}: off by {error:e} in {:?}",
+                error <= 1e-5 * largest(&|i| exact[i]),
+                "{path}: off by {error:e} in {:?}",
                 &exact[part.clone()]
             );
         }

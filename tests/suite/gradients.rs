@@ -79,7 +79,7 @@ fn of_a_ball_and_a_flat_box_wherever_in_a_step_they_land() {
 
 #[test]
 fn of_a_ball_that_bounces_to_rest() {
-    for time in [0.45, 0.62, 0.80] {
+    for time in [0.45, 0.62, 0.78] {
         check_drop(ball(0.5), [0.5, 1.0, time], 1e10);
     }
     let (scene, ball) = on_floor(6.0, [1e6, 1.0, 0.5], ball(0.5));
