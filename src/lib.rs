@@ -48,3 +48,8 @@ pub use scene::{
     Body, ContactModel, ContactSettings, CustomEnergy, Keyframe, Material, Pair, Pin, Point, Scene,
     Shape,
 };
+
+/// Runs the README's example as a test.
+#[cfg(doctest)]
+#[doc = include_str!("../README.md")]
+struct Readme;

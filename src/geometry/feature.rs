@@ -93,8 +93,11 @@ pub(super) fn nearest_fraction<T: Real>(
     (q, v): (Vec3<T>, Vec3<T>),
 ) -> T {
     let unit = |x: T| x.at_least(T::zero()).at_most(T::of(1.0));
-    let (uu, uv, vv) = (u.dot(u) + 1e-200, u.dot(v), v.dot(v) + 1e-200);
+    let (uu, uv, vv) = (u.dot(u), u.dot(v), v.dot(v));
     let (ur, vr) = (u.dot(q - p), v.dot(q - p));
+    if uu.value() == 0.0 || vv.value() == 0.0 {
+        return if uu.value() == 0.0 { T::zero() } else { unit(ur / uu) };
+    }
     let skew = uu * vv - uv * uv;
     let parallel = skew.value() <= 1e-12 * uu.value() * vv.value();
     let first = if parallel { T::zero() } else { unit((ur * vv - vr * uv) / skew) };

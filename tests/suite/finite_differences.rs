@@ -134,6 +134,27 @@ fn of_every_pair_of_shapes() {
 }
 
 #[test]
+fn of_every_planar_pair_of_shapes() {
+    let shapes = [Shape::sphere(0.05), Shape::capsule(0.03, 0.2), Shape::cuboid([0.1, 0.08])];
+    for (own, other) in shapes.iter().flat_map(|a| shapes.iter().map(move |b| (a, b))) {
+        let mut scene = Scene::planar(0.15);
+        scene.contact.stiffness = Some(1e5);
+        let body = Body::rigid("it", own.clone())
+            .position([0.01, 0.16])
+            .orientation(1.4)
+            .velocity([0.05, -1.5]);
+        let body = scene.add(body);
+        scene.add(Body::rigid("other", other.clone()).orientation(0.6));
+        check(
+            &scene,
+            body,
+            1e-3,
+            &["it.position.y", "other.angular_velocity", "it.inertia", "other.mass"],
+        );
+    }
+}
+
+#[test]
 fn of_a_heap() {
     let mut scene = Scene::new(0.03);
     scene.contact.stiffness = Some(1e5);
