@@ -91,7 +91,7 @@ impl Coordinate {
         let natural = match keys().last() {
             Some("exponent") => [1.0, 10.0],
             Some("poisson") => [-0.999, 0.499],
-            _ if keys().any(|key| NON_NEGATIVE.contains(&key)) => [0.0, 1e15],
+            _ if start >= 0.0 && keys().any(|key| NON_NEGATIVE.contains(&key)) => [0.0, 1e15],
             _ => [-1e15, 1e15],
         };
         let range = [fit.low.max(natural[0]), fit.high.min(natural[1])];

@@ -144,15 +144,15 @@ impl Trial {
     }
 
     /// The pair's separation at each step, until two steps after it parts or until it sinks again.
-    fn follow(&self, mut simulation: Simulation, patience: f64) -> Result<Vec<Sample>> {
-        let (mut samples, mut turned, mut apart) = (Vec::<Sample>::new(), false, 0);
+    fn follow(&self, mut simulation: Simulation, patience: f64) -> Result<Vec<Reading>> {
+        let (mut samples, mut turned, mut apart) = (Vec::<Reading>::new(), false, 0);
         while simulation.time() < patience && apart < 2 {
             if let Some((value, duals)) = simulation.separation(self.pair) {
                 let touched = samples.iter().rev().any(|sample| sample.value.depth > 0.0);
                 if !touched && samples.len() > 2 {
                     samples.remove(0);
                 }
-                samples.push(Sample { time: simulation.time(), value, duals });
+                samples.push(Reading { time: simulation.time(), value, duals });
                 if turned && value.rate > 0.0 && value.depth > 0.0 {
                     break;
                 }
@@ -165,7 +165,7 @@ impl Trial {
     }
 }
 
-struct Sample {
+struct Reading {
     time: f64,
     value: Separation<f64>,
     duals: Vec<Separation<Dual>>,

@@ -111,6 +111,8 @@ struct LevenbergMarquardt<'a> {
     /// Relative to the matrix's largest diagonal entry. It is the same for every coordinate, so
     /// one that the residuals do not determine stays where it is.
     damping: f64,
+    /// Why the last trial that failed did.
+    refusal: Option<Error>,
 }
 
 impl LevenbergMarquardt<'_> {
@@ -160,7 +162,9 @@ impl Solver<Residuals<'_>, Iterate> for LevenbergMarquardt<'_> {
     ) -> Result<(Iterate, Option<KV>), argmin::core::Error> {
         if let Some((point, promised)) = self.trial() {
             // Values at which the scene cannot be simulated are only a step too far.
-            match problem.apply(&point).ok().filter(|squares| squares.cost < self.squares.cost) {
+            let outcome =
+                problem.apply(&point).map_err(|error| self.refusal = error.downcast().ok());
+            match outcome.ok().filter(|squares| squares.cost < self.squares.cost) {
                 Some(squares) => {
                     let kept = (self.squares.cost - squares.cost) / promised;
                     self.damping *= if kept > 0.5 { 0.1 } else { 1.0 };
@@ -191,12 +195,20 @@ pub fn minimise(
         bounds,
         gain: stop.gain,
         squares: residuals(&start)?,
-        point: start,
+        point: start.clone(),
         damping: 1e-4,
+        refusal: None,
     };
     let executor = Executor::new(Residuals(residuals), solver)
         .configure(|state| state.max_iters(stop.iterations).target_cost(stop.cost));
     let result =
         executor.ctrlc(false).run().map_err(|error| Error::OutOfReach(error.to_string()))?;
-    Ok((result.solver.point, result.solver.squares))
+    match result.solver {
+        LevenbergMarquardt { refusal: Some(error @ Error::Input(_)), point, .. }
+            if point == start =>
+        {
+            Err(error)
+        }
+        solver => Ok((solver.point, solver.squares)),
+    }
 }

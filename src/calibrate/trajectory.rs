@@ -14,7 +14,7 @@ use super::fit::{Calibration, Fitted};
 use super::least_squares::{Squares, Stop};
 use crate::dynamics::{BodyId, BodyKind, BodyState, Model, Simulation};
 use crate::error::{Result, refuse};
-use crate::formats::{Recording, Sample};
+use crate::formats::{COLUMNS, Recording, Sample};
 use crate::math::{Quat, Real, Vec3};
 use crate::scene::Scene;
 
@@ -114,6 +114,9 @@ fn check(model: &Model, body: BodyId, recordings: &[Recording]) -> Result<()> {
                 "{name}: a recording needs two or more samples of finite numbers, in order of time"
             );
         }
+        if samples[1..].iter().all(|sample| sample.values.iter().all(Option::is_none)) {
+            refuse!("{name}: nothing is measured after the first row");
+        }
         let span = samples[samples.len() - 1].time - samples[0].time;
         if span / model.settings.step > 1e8 {
             refuse!(
@@ -146,7 +149,7 @@ fn follow(
     for sample in &recording.samples {
         simulation.advance_to(sample.time - origin)?;
         visit(&simulation, sample);
-        if since >= window && is_whole(sample) {
+        if since >= window && is_whole(model, sample) {
             simulation.restart(sample.time - origin, body, &sample.values);
             since = 0;
         }
@@ -155,8 +158,13 @@ fn follow(
     Ok(())
 }
 
-fn is_whole(sample: &Sample) -> bool {
-    sample.values[..13].iter().all(Option::is_some)
+/// Whether a sample has all of a rigid body's state.
+fn is_whole(model: &Model, sample: &Sample) -> bool {
+    let needed = |column: &str| {
+        !column.starts_with('f')
+            && (model.dimension() == 3 || !["z", "vz", "wx", "wy"].contains(&column))
+    };
+    COLUMNS.iter().zip(sample.values).all(|((column, _), value)| value.is_some() || !needed(column))
 }
 
 /// The errors of a scene against recordings of one body, each simulated from its first sample.
@@ -194,12 +202,14 @@ impl Calibration<'_> {
         let (model, body) = (self.scene.build()?, self.body);
         check(&model, body, recordings)?;
         let (values, kind) = (&model.parameters.bodies[body.0], Measured::by(recordings));
-        let arm = (values.moments.max_abs() / values.mass).sqrt();
+        let arm = values.squared_gyration().sqrt();
         let longest = recordings.iter().map(|recording| recording.samples.len()).max().unwrap_or(0);
         // A restart knows one rigid body's state, and nothing of any other's.
         let restartable = model.bodies().filter(|body| model.kind(*body).is_dynamic()).count() == 1
             && model.kind(body) == BodyKind::Rigid
-            && recordings.iter().any(|recording| recording.samples[1..].iter().any(is_whole));
+            && recordings.iter().any(|recording| {
+                recording.samples[1..].iter().any(|sample| is_whole(&model, sample))
+            });
 
         let mut search = self.search(self.scene.clone(), |_| None)?;
         let mut window = if restartable { FIRST_WINDOW } else { longest };
@@ -235,6 +245,12 @@ impl Calibration<'_> {
                     .try_fold(none.clone(), |sum, squares| Ok(sum.merged(squares?)))
             })?;
             if last {
+                if let Some(idle) = squares.matrix.diagonal().iter().position(|size| *size == 0.0) {
+                    refuse!(
+                        "`{}` has no effect on what was recorded, so it cannot be fitted; note that a recording's first row sets the start state",
+                        search.paths()[idle]
+                    );
+                }
                 return search.conclude(&squares);
             }
             window *= WINDOW_GROWTH;

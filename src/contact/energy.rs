@@ -205,7 +205,7 @@ impl Energy for Contacts {
         }
     }
 
-    fn restrict(&mut self, direction: &[Vec3]) -> bool {
+    fn set_line(&mut self, direction: &[Vec3]) -> bool {
         vectorised(
             #[inline(always)]
             || {

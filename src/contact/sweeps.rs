@@ -11,6 +11,8 @@ use super::colouring::Colouring;
 use super::energy::{Contacts, Group};
 use crate::math::{LANES, Lanes, Link, Mat3, NO_NODE, Narrow, Scalar, Vec3, vectorised, whole};
 
+/// With fewer, the error that each step hands to the next does not die away, and a heap at rest trembles.
+const FEWEST_SWEEPS: usize = 4;
 const MOST_SWEEPS: usize = 40;
 /// Sweeps give an answer only where no site is stiffer than this: h² k times its mobility. In a
 /// stiffer heap they crawl, and a small change no longer means a small error.
@@ -247,9 +249,9 @@ impl Sweeps {
     ) -> bool {
         self.start(contacts, inverse_masses, velocities);
         let mut change = f64::INFINITY;
-        for _ in 0..MOST_SWEEPS {
+        for count in 1..=MOST_SWEEPS {
             change = self.sweep();
-            if change <= tolerance * tolerance {
+            if count >= FEWEST_SWEEPS && change <= tolerance * tolerance {
                 break;
             }
         }

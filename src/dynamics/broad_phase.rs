@@ -7,7 +7,7 @@ use super::model::Model;
 use crate::geometry::{Bounds, BoundsTree};
 
 /// With no more bodies than this, every pair is listed once and for all.
-pub const FEW_BODIES: usize = 6;
+pub const ALWAYS_LISTED: usize = 6;
 /// The padding, as a share of a body's narrowest extent.
 const PADDING: f64 = 0.25;
 
@@ -27,7 +27,7 @@ impl BroadPhase {
     pub fn update(&mut self, model: &Model, bounds: &[Bounds]) {
         let holds =
             || self.padded.iter().zip(bounds).all(|(padded, bounds)| padded.contains(bounds));
-        if self.padded.is_empty() || (bounds.len() > FEW_BODIES && !holds()) {
+        if self.padded.is_empty() || (bounds.len() > ALWAYS_LISTED && !holds()) {
             self.rebuild(model, bounds);
         }
     }
@@ -36,7 +36,7 @@ impl BroadPhase {
         let pad = |bounds: &Bounds| {
             let narrowest =
                 (0..model.dimension()).map(|i| bounds.size()[i]).fold(f64::INFINITY, f64::min);
-            if model.bodies.len() <= FEW_BODIES {
+            if model.bodies.len() <= ALWAYS_LISTED {
                 Bounds::EVERYTHING
             } else {
                 bounds.grown(PADDING * narrowest)

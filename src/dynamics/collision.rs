@@ -2,7 +2,7 @@
 
 use rayon::prelude::*;
 
-use super::broad_phase::{BroadPhase, FEW_BODIES};
+use super::broad_phase::{ALWAYS_LISTED, BroadPhase};
 use super::model::{BodyKind, Model};
 use super::state::{Motion, Touch, pair_ranges};
 use crate::geometry::{Bounds, Feature, Placed, Proximity, collide, vertex_feature};
@@ -83,7 +83,7 @@ impl Detector {
         self.survey(model, motion, horizon);
         self.broad_phase.update(model, &self.bounds);
         let Self { poses, movers, bounds, broad_phase, tasks } = self;
-        let search = Search { model, motion, poses, movers, bounds, travel: horizon.travel };
+        let search = PairSearch { model, motion, poses, movers, bounds, travel: horizon.travel };
         let BroadPhase { pairs, clearances, .. } = broad_phase;
         touches.clear();
         if pairs.len() < 2 * PAIRS_A_TASK || rayon::current_num_threads() == 1 {
@@ -113,7 +113,7 @@ impl Detector {
         self.survey(model, motion, Horizon { travel: 0.0, step: 0.0, boosts: &[] });
         let Self { poses, movers, bounds, .. } = self;
         let mut touches = Vec::new();
-        Search { model, motion, poses, movers, bounds, travel: 0.0 }.pair(
+        PairSearch { model, motion, poses, movers, bounds, travel: 0.0 }.pair(
             pair,
             margin,
             &mut touches,
@@ -159,14 +159,14 @@ impl Detector {
                 )
             };
             if body.kind.is_dynamic() {
-                let falling = model.parameters.fall(index).norm();
+                let falling = model.parameters.free_acceleration(index).norm();
                 let change = unsteady * speed + step * falling + boosts.get(index).unwrap_or(&0.0);
                 mover.slack = SKIN * body.thickness + step * change;
             }
             self.bounds[index] = bounds.grown(travel * speed + mover.slack);
             mover.reach = match body.kind {
                 BodyKind::Static => 0.0,
-                BodyKind::Rigid if model.bodies.len() > FEW_BODIES => {
+                BodyKind::Rigid if model.bodies.len() > ALWAYS_LISTED => {
                     mover.travel_to(
                         self.poses[index].origin,
                         motion.orientations[index].to_array(),
@@ -180,7 +180,7 @@ impl Detector {
     }
 }
 
-struct Search<'a> {
+struct PairSearch<'a> {
     model: &'a Model,
     motion: &'a Motion<f64>,
     poses: &'a [Pose],
@@ -189,7 +189,7 @@ struct Search<'a> {
     travel: f64,
 }
 
-impl Search<'_> {
+impl PairSearch<'_> {
     fn run(
         &self,
         pairs: &[[u32; 2]],

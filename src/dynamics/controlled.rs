@@ -64,7 +64,13 @@ impl Controller {
         state: &mut State,
         limit: f64,
     ) -> Result<(), Unsolved> {
-        let (limit, usual) = (limit.min(next_keyframe(model, state.time)), state.control.next_step);
+        // Times are rounded, so a keyframe that is all but reached counts as reached.
+        let blur = 1e-12 * state.time.abs();
+        if model.next_keyframe(state.time - blur) <= state.time + blur {
+            state.control.reset_clocks();
+        }
+        let (limit, usual) =
+            (limit.min(model.next_keyframe(state.time + blur)), state.control.next_step);
         let (room, mut longest) = (limit - state.time, model.settings.step);
         state.drive(model, state.time, state.time + usual.min(room));
         for (index, body) in model.bodies.iter().enumerate() {
@@ -85,8 +91,8 @@ impl Controller {
             let step =
                 fit(self.lookout.plan(model, solver, state, proposal, self.accuracy, true), room);
             let solved = step > usual && self.attempt(model, solver, pushes, state, step).is_ok();
-            if solved && self.error(model, state, step, true) <= 1.0 {
-                if self.error(model, state, step, false) <= 1.0 {
+            if solved && self.error(model, state, step, true).0 <= 1.0 {
+                if self.error(model, state, step, false).0 <= 1.0 {
                     (state.control.next_step, state.control.short_steps) = (step, 0);
                 }
                 self.accept(model, state, step, end(state, step));
@@ -101,7 +107,8 @@ impl Controller {
         let mut growth = 4.0;
         loop {
             let outcome = self.attempt(model, solver, pushes, state, step);
-            let error = if outcome.is_ok() { self.error(model, state, step, false) } else { 100.0 };
+            let (error, worst) =
+                if outcome.is_ok() { self.error(model, state, step, false) } else { (100.0, 0) };
             let factor = (0.85 / error.sqrt()).clamp(0.1, growth);
             if error <= 1.0 {
                 // A step that was cut short says little about how long the next can be.
@@ -114,7 +121,7 @@ impl Controller {
             (step, growth) = (step * factor, 1.0);
             self.rejections += 1;
             if step < 64.0 * f64::EPSILON * state.time.abs().max(model.settings.step * 1e-3) {
-                return outcome.and_then(|()| Err(solver.islands.all()[0].bodies.clone()));
+                return outcome.and_then(|()| Err(solver.islands.of(worst).bodies.clone()));
             }
         }
     }
@@ -161,9 +168,9 @@ impl Controller {
         run(base, first, state.time + length, &[(start, 1.0 - BETA), (first, BETA)], second)
     }
 
-    /// The largest error of any body, over what is allowed.
-    fn error(&self, model: &Model, state: &State, step: f64, settling: bool) -> f64 {
-        let mut worst: f64 = 0.0;
+    /// The largest error of any body, over what is allowed, and that body.
+    fn error(&self, model: &Model, state: &State, step: f64, settling: bool) -> (f64, usize) {
+        let mut worst = (0.0, 0);
         for (index, body) in
             model.bodies.iter().enumerate().filter(|(_, body)| body.kind.is_dynamic())
         {
@@ -191,13 +198,15 @@ impl Controller {
                 * if body.kind == BodyKind::Soft { SOFT_LENIENCE } else { 1.0 };
             if settling && state.is_pressed(index) {
                 // A body rests only under a load, and rings with forces of that size.
-                let loaded = step * model.parameters.fall(index).norm();
+                let loaded = step * model.parameters.free_acceleration(index).norm();
                 // The short steps show its time scale, which turns a speed into an amplitude.
                 let swing = step.min(SWING * state.control.next_step);
                 allowed = allowed
                     .max(loaded.min(negligible_distance(model, index, self.accuracy) / swing));
             }
-            worst = worst.max(error / allowed);
+            if error > worst.0 * allowed {
+                worst = (error / allowed, index);
+            }
         }
         worst
     }
@@ -229,15 +238,6 @@ fn fit(step: f64, room: f64) -> f64 {
     if step < room && 1.5 * step > room { 0.5 * room } else { step.min(room) }
 }
 
-/// The first time after `time` at which a scripted body's velocity jumps.
-fn next_keyframe(model: &Model, time: f64) -> f64 {
-    let next = |path: &'_ [super::Keyframe<f64>]| {
-        path.get(path.partition_point(|key| key.time <= time + 1e-12 * key.time.abs()))
-            .map(|key| key.time)
-    };
-    model.parameters.bodies.iter().filter_map(|body| next(&body.path)).fold(f64::INFINITY, f64::min)
-}
-
 fn speed(model: &Model, body: usize, velocities: &[Vec3]) -> f64 {
     rms_speed(model, body, |node| velocities[node])
 }
@@ -253,7 +253,7 @@ fn rms_speed(model: &Model, body: usize, velocity: impl Fn(usize) -> Vec3) -> f6
             / values.mass
     } else {
         let gyration = if values.mass > 0.0 {
-            values.moments.max_abs() / values.mass
+            values.squared_gyration()
         } else {
             model.bodies[body].arm.powi(2)
         };

@@ -2,10 +2,10 @@
 
 use super::collision::Horizon;
 use super::model::{BodyKind, Model};
-use super::sites::Pair;
+use super::sites::PairSites;
 use super::stage::StageSolver;
-use super::state::{Impact, State, Touch, pair_ranges};
-use super::terms::{Numbers, Setting};
+use super::state::{LiveImpact, State, Touch, pair_ranges};
+use super::terms::{StageContext, StageNumbers};
 use crate::math::{Dual, Scalar};
 
 /// After this many times the time to stop, a pair that still touches is resting.
@@ -31,7 +31,7 @@ struct Landing {
 
 /// The speed under which a body counts as slow: a tenth of that of a fall through its own thickness.
 pub fn slow_speed(model: &Model, body: usize, peak_speed: f64) -> f64 {
-    (0.1 * (model.parameters.fall(body).norm() * model.bodies[body].thickness).sqrt())
+    (0.1 * (model.parameters.free_acceleration(body).norm() * model.bodies[body].thickness).sqrt())
         .max(1e-3 * peak_speed)
 }
 
@@ -57,16 +57,28 @@ impl Lookout {
         solver.detector.detect(model, &state.motion, horizon, &state.touches, &mut self.touches);
         solver.islands.update(model, &self.touches);
         let first_nodes = &solver.islands.first_nodes;
-        let setting =
-            Setting { model, step, lead: 0.0, touches: &self.touches, first_nodes, pushes: &[] };
+        let context = StageContext {
+            model,
+            step,
+            lead: 0.0,
+            touches: &self.touches,
+            first_nodes,
+            pushes: &[],
+        };
         let (motion, poses) = (&state.motion, &solver.detector.poses);
-        let numbers = Numbers { parameters: &model.parameters, base: motion, ahead: motion, poses };
+        let numbers = StageNumbers {
+            parameters: &model.parameters,
+            base: motion,
+            ahead: motion,
+            poses,
+            delays: &[],
+        };
 
         self.landings.clear();
         let mut limit = step;
         for range in pair_ranges(&self.touches) {
             let bodies = self.touches[range.start].bodies;
-            let pair = Pair::new(&setting, &numbers, bodies, None);
+            let pair = PairSites::new(&context, &numbers, bodies, None);
             let [a, b] = bodies.map(|body| body as usize);
             let slow = 0.1 * slow_speed(model, a, state.control.peak_speed);
             // A soft body lands vertex by vertex; the first makes the impact.
@@ -88,7 +100,7 @@ impl Lookout {
                     .dot(touch.at.normal);
                 let gap = (-touch.at.depth).max(0.0);
                 let speed = (touch.rate * touch.rate + 2.0 * closing * gap).sqrt();
-                let pull = model.parameters.fall(a).dot(touch.at.normal).abs();
+                let pull = model.parameters.free_acceleration(a).dot(touch.at.normal).abs();
                 let gentle = speed * speed < 2.0 * pull * negligible_distance(model, a, accuracy);
                 if !(speed > slow && speed + touch.rate > 0.0) || (settling && gentle) {
                     continue;
@@ -116,18 +128,18 @@ impl Lookout {
             }
         }
         self.landings.retain(|landing| landing.time < 1.5 * limit);
-        self.record(&setting, solver, state);
+        self.record(&context, solver, state);
         limit
     }
 
     /// Drops the impacts that are over, adds those about to start, and sets their islands' clocks.
-    fn record(&self, setting: &Setting, solver: &StageSolver, state: &mut State) {
+    fn record(&self, context: &StageContext, solver: &StageSolver, state: &mut State) {
         let mut impacts = std::mem::take(&mut state.control.impacts);
         impacts.retain(|impact| state.time < impact.until && state.presses(impact.bodies));
         let bodies_of = |landing: &Landing| self.touches[landing.touch].bodies;
         for landings in self.landings.chunk_by(|a, b| bodies_of(a) == bodies_of(b)) {
             let (bodies, first) = (bodies_of(&landings[0]), landings[0]);
-            let delays = self.delays(setting, state, landings);
+            let delays = self.delays(context, state, landings);
             for (clocks, delay) in state.control.delays.iter_mut().zip(&delays) {
                 solver
                     .islands
@@ -145,20 +157,26 @@ impl Lookout {
             let (speed, gentle) = landings
                 .iter()
                 .fold(so_far, |all, one| (all.0.max(one.speed), all.1 && one.gentle));
-            impacts.push(Impact { bodies, speed, gentle, until, delays });
+            impacts.push(LiveImpact { bodies, speed, gentle, until, delays });
         }
         state.control.impacts = impacts;
     }
 
     /// For each group of tangents, the mean of −δdepth/speed over one pair's landings.
-    fn delays(&self, setting: &Setting, state: &State, landings: &[Landing]) -> Vec<Dual> {
+    fn delays(&self, context: &StageContext, state: &State, landings: &[Landing]) -> Vec<Dual> {
         let groups =
-            state.tangents.iter().zip(&setting.model.tangents).map(|(motion, parameters)| {
+            state.tangents.iter().zip(&context.model.tangents).map(|(motion, parameters)| {
                 let mut poses = Vec::new();
-                motion.place(setting.model, &mut poses);
-                let numbers = Numbers { parameters, base: motion, ahead: motion, poses: &poses };
+                motion.place(context.model, &mut poses);
+                let numbers = StageNumbers {
+                    parameters,
+                    base: motion,
+                    ahead: motion,
+                    poses: &poses,
+                    delays: &[],
+                };
                 let pair =
-                    Pair::new(setting, &numbers, self.touches[landings[0].touch].bodies, None);
+                    PairSites::new(context, &numbers, self.touches[landings[0].touch].bodies, None);
                 landings.iter().fold(Dual::zero(), |sum, landing| {
                     let depth = pair.measure(&self.touches[landing.touch]).depth;
                     sum - (depth - depth.value) * (landing.speed * landings.len() as f64).recip()

@@ -5,10 +5,10 @@ use arrayvec::ArrayVec;
 use super::clocks::Clocks;
 use super::islands::Members;
 use super::model::BodyKind;
-use super::sites::{Lag, Pair};
+use super::sites::{Lag, PairSites};
 use super::state::{State, Touch};
 use super::tangents::Tangents;
-use super::terms::{Numbers, Setting, Terms};
+use super::terms::{StageContext, StageNumbers, Terms};
 use crate::contact::{Contacts, Sweeps};
 use crate::energy::{Curvature, Energy};
 use crate::math::{Dual, Vec3, vectorised};
@@ -16,7 +16,7 @@ use crate::solver::{Method, Newton, Norm, Problem, Unknowns};
 
 /// More rigid bodies than this are a heap.
 const FEW_BODIES: usize = 12;
-/// In a scene of more bodies than this, any two that touch are a heap.
+/// In a scene of more dynamic bodies than this, any two that touch are a heap.
 const CROWD: usize = 40;
 /// The sweeps stop when the impulses change by this share of the tolerance.
 const SWEEP_SHARE: f64 = 0.3;
@@ -53,43 +53,43 @@ pub struct Island {
 impl Island {
     pub fn solve(
         &mut self,
-        setting: &Setting,
-        numbers: &Numbers<f64>,
+        context: &StageContext,
+        numbers: &StageNumbers<f64>,
         members: &Members,
         accelerations: &[Vec3],
     ) {
         vectorised(
             #[inline(always)]
             || {
-                self.terms.assemble(setting, numbers, members);
-                self.weigh(setting, members);
-                self.gather_contacts(setting, numbers, members);
-                self.guess(setting, members, accelerations);
+                self.terms.assemble(context, numbers, members);
+                self.weigh(context, members);
+                self.gather_contacts(context, numbers, members);
+                self.guess(context, members, accelerations);
             },
         );
         self.newton.iterations = 0;
-        self.swept = self.class == Class::Heap && self.sweep(setting);
+        self.swept = self.class == Class::Heap && self.sweep(context);
         self.converged = self.swept
             || self
-                .with_problem(setting, members, |newton, problem, v| newton.minimise(problem, v));
+                .with_problem(context, members, |newton, problem, v| newton.minimise(problem, v));
 
         if !self.converged && self.class == Class::Soft {
             // The prediction may have inverted an element that must not invert. Standing still does not.
             self.velocities.fill(Vec3::zero());
             self.converged = self
-                .with_problem(setting, members, |newton, problem, v| newton.minimise(problem, v));
+                .with_problem(context, members, |newton, problem, v| newton.minimise(problem, v));
         }
     }
 
     /// Sets the class, the norm and the locks.
     #[inline(always)]
-    fn weigh(&mut self, setting: &Setting, members: &Members) {
+    fn weigh(&mut self, context: &StageContext, members: &Members) {
         let Terms { inertia, loads, elasticity, .. } = &self.terms;
         self.class = match members.bodies.len() {
             _ if !elasticity.is_empty() => Class::Soft,
             1 => Class::Few,
             ..=FEW_BODIES
-                if !(setting.model.bodies.len() > CROWD && setting.model.settings.is_rough()) =>
+                if !(context.model.dynamic_bodies > CROWD && context.model.settings.is_rough()) =>
             {
                 Class::Few
             }
@@ -98,14 +98,14 @@ impl Island {
         inertia.invert(&mut self.norm.inverse_masses);
         self.norm.reset();
         self.free.clear();
-        self.planar = setting.model.dimension() == 2;
+        self.planar = context.model.dimension() == 2;
         for &body in &members.bodies {
-            let (layout, first) = (&setting.model.bodies[body], setting.first_nodes[body] as usize);
+            let (layout, first) = (&context.model.bodies[body], context.first_nodes[body] as usize);
             let nodes = first..first + layout.nodes.len();
             let (masses, base) = (&inertia.masses()[nodes.clone()], &inertia.base[nodes.clone()]);
             let rigid = layout.kind == BodyKind::Rigid;
             self.planar &= !rigid;
-            self.norm.add_body(masses, base, &loads.impulses[nodes.clone()], rigid, setting.step);
+            self.norm.add_body(masses, base, &loads.impulses[nodes.clone()], rigid, context.step);
             if !layout.free.is_empty() {
                 self.free.resize(members.nodes, Vec3::new(1.0, 1.0, 1.0));
                 self.free[nodes].copy_from_slice(&layout.free);
@@ -114,12 +114,17 @@ impl Island {
     }
 
     #[inline(always)]
-    fn gather_contacts(&mut self, setting: &Setting, numbers: &Numbers<f64>, members: &Members) {
+    fn gather_contacts(
+        &mut self,
+        context: &StageContext,
+        numbers: &StageNumbers<f64>,
+        members: &Members,
+    ) {
         let places = &mut self.contacts.places;
         if self.class == Class::Heap {
-            let touches = members.pairs.iter().flat_map(|pair| &setting.touches[pair.clone()]);
+            let touches = members.pairs.iter().flat_map(|pair| &context.touches[pair.clone()]);
             let idle = |touch: &Touch| {
-                touch.at.depth + setting.step * touch.rate < 0.0
+                touch.at.depth + context.step * touch.rate < 0.0
                     && numbers
                         .base
                         .forces
@@ -128,7 +133,7 @@ impl Island {
             };
             let ends = touches.map(|touch| {
                 (
-                    touch.bodies.map(|body| setting.first_nodes[body as usize] as usize / 2),
+                    touch.bodies.map(|body| context.first_nodes[body as usize] as usize / 2),
                     idle(touch),
                 )
             });
@@ -137,10 +142,10 @@ impl Island {
             places.clear();
             places.extend(0..members.pairs.iter().map(|pair| pair.len() as u32).sum());
         }
-        self.contacts.reset(setting.step);
+        self.contacts.reset(context.step);
         for range in &members.pairs {
-            let pair = Pair::new(setting, numbers, setting.touches[range.start].bodies, None);
-            for touch in &setting.touches[range.clone()] {
+            let pair = PairSites::new(context, numbers, context.touches[range.start].bodies, None);
+            for touch in &context.touches[range.clone()] {
                 let (site, ends) = pair.site(touch, &touch.at);
                 let last_force =
                     numbers.base.forces.get(touch.previous as usize).copied().unwrap_or_default();
@@ -150,15 +155,15 @@ impl Island {
     }
 
     #[inline(always)]
-    fn guess(&mut self, setting: &Setting, members: &Members, accelerations: &[Vec3]) {
+    fn guess(&mut self, context: &StageContext, members: &Members, accelerations: &[Vec3]) {
         let Terms { inertia, loads, pins, .. } = &self.terms;
         self.velocities.clone_from(&inertia.base);
         let held = !(self.contacts.is_empty() && pins.springs.is_empty());
-        if self.class == Class::Few || (self.class == Class::Soft && setting.lead > 0.0) {
+        if self.class == Class::Few || (self.class == Class::Soft && context.lead > 0.0) {
             let nodes =
-                members.bodies.iter().flat_map(|&body| setting.model.bodies[body].nodes.clone());
+                members.bodies.iter().flat_map(|&body| context.model.bodies[body].nodes.clone());
             for (velocity, node) in self.velocities.iter_mut().zip(nodes) {
-                *velocity += accelerations[node] * setting.step;
+                *velocity += accelerations[node] * context.step;
             }
         } else if self.class == Class::Heap || !held {
             let falls = self.norm.inverse_masses.iter().zip(&loads.impulses);
@@ -173,21 +178,21 @@ impl Island {
     }
 
     /// Improves a heap's guess by sweeps, and tells whether that has solved it.
-    fn sweep(&mut self, setting: &Setting) -> bool {
+    fn sweep(&mut self, context: &StageContext) -> bool {
         let (tolerance, inverses) =
-            (SWEEP_SHARE * self.tolerance(setting), &self.norm.inverse_masses);
+            (SWEEP_SHARE * self.tolerance(context), &self.norm.inverse_masses);
         let steady = self.terms.inertia.add_gyroscopic_change(inverses, &mut self.velocities);
         let settled =
             self.sweeps.run(&mut self.contacts, inverses, &mut self.velocities, tolerance);
         Unknowns { free: &self.free, planar: false }.restrict(&mut self.velocities);
         settled
             && steady
-            && setting.model.settings.is_rough()
+            && context.model.settings.is_rough()
             && self.terms.potentials.terms.is_empty()
     }
 
-    fn tolerance(&self, setting: &Setting) -> f64 {
-        let settings = &setting.model.settings;
+    fn tolerance(&self, context: &StageContext) -> f64 {
+        let settings = &context.model.settings;
         let usual: f64 = match self.class {
             Class::Few => 1e-6,
             Class::Soft => 1e-4,
@@ -199,28 +204,20 @@ impl Island {
     #[inline(always)]
     fn with_problem<R>(
         &mut self,
-        setting: &Setting,
+        context: &StageContext,
         members: &Members,
         work: impl FnOnce(&mut Newton, &mut Problem, &mut [Vec3]) -> R,
     ) -> R {
-        let (model, tolerance) = (setting.model, self.tolerance(setting));
-        let Terms { inertia, loads, elasticity, pins, potentials } = &mut self.terms;
-        let mut energies = ArrayVec::<&mut dyn Energy, 6>::new();
-        energies.push(inertia);
-        energies.push(loads);
-        let mut extent = 0.0;
-        if self.class == Class::Soft {
-            energies.push(elasticity);
-            energies.push(pins);
-        }
-        if self.class == Class::Soft || !potentials.terms.is_empty() {
-            energies.push(potentials);
-            extent = members
-                .bodies
-                .iter()
-                .map(|&b| model.bodies[b].arm.max(model.bodies[b].thickness))
-                .fold(0.0, f64::max);
-        }
+        let (model, tolerance) = (context.model, self.tolerance(context));
+        // Elasticity and users' energies work on positions, whose rounding is that of the bodies' size.
+        let positional = self.class == Class::Soft || !self.terms.potentials.terms.is_empty();
+        let sizes = members
+            .bodies
+            .iter()
+            .map(|&body| model.bodies[body].arm + model.bodies[body].thickness);
+        let extent = if positional { sizes.fold(0.0, f64::max) } else { 0.0 };
+        let mut energies = ArrayVec::<&mut dyn Energy, 8>::new();
+        self.terms.for_each(|_, energy| energies.push(energy));
         if !self.contacts.is_empty() {
             energies.push(&mut self.contacts);
         }
@@ -235,26 +232,33 @@ impl Island {
             norm: &self.norm,
             method,
             tolerance,
-            rounding_scale: extent / setting.step,
+            rounding_scale: extent / context.step,
         };
         work(&mut self.newton, &mut problem, &mut self.velocities)
+    }
+
+    pub fn for_each_energy(&mut self, visit: &mut impl FnMut(&str, &mut dyn Energy, &[Vec3])) {
+        self.terms.for_each(|name, energy| visit(name, energy, &self.velocities));
+        if !self.contacts.is_empty() {
+            visit("contact", &mut self.contacts, &self.velocities);
+        }
     }
 
     /// Sets `tangents` from the solution. See [`tangents`](super::tangents).
     pub fn differentiate<'a>(
         &mut self,
-        setting: &Setting,
-        groups: impl ExactSizeIterator<Item = Numbers<'a, Dual>>,
+        context: &StageContext,
+        groups: impl ExactSizeIterator<Item = StageNumbers<'a, Dual>>,
         members: &Members,
         solved: &State,
         clocks: Option<&Clocks>,
     ) {
         let (unknowns, reduction) = (
             Unknowns { free: &[], planar: self.planar },
-            (0.01 * self.tolerance(setting)).clamp(1e-12, 1e-6),
+            (0.01 * self.tolerance(context)).clamp(1e-12, 1e-6),
         );
         let swept = self.swept;
-        self.converged = self.with_problem(setting, members, |newton, problem, v| {
+        self.converged = self.with_problem(context, members, |newton, problem, v| {
             // The Jacobian reads from the velocities which sites stick, so they have to be Newton's.
             (!swept || newton.minimise(problem, v))
                 && newton.linearise(problem, v, Curvature::Jacobian)
@@ -262,10 +266,10 @@ impl Island {
         self.tangents.resize_with(groups.len(), Tangents::default);
         for (group, (numbers, tangents)) in groups.zip(&mut self.tangents).enumerate() {
             let lag = |bodies| {
-                Some(Lag::new(setting, &numbers, bodies, clocks?.shifts(group, bodies)?, solved))
+                Some(Lag::new(context, &numbers, bodies, clocks?.shifts(group, bodies)?, solved))
             };
             let changes = tangents.right_sides(
-                setting,
+                context,
                 &numbers,
                 members,
                 (&self.velocities, &self.contacts),
@@ -277,7 +281,7 @@ impl Island {
                     changes,
                     reduction,
                 )
-                && tangents.finish(&self.contacts, setting.step);
+                && tangents.finish(&self.contacts, context.step);
         }
     }
 }

@@ -1,7 +1,8 @@
+use std::hash::{Hash, Hasher};
 use std::ops::Range;
 use std::sync::Arc;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHasher};
 use serde::{Deserialize, Serialize};
 
 use super::parameters::{ContactLaw, Parameters};
@@ -9,6 +10,8 @@ use crate::energy::AnyPotential;
 use crate::math::{Dual, Real, Vec3};
 
 /// A handle to one body of a scene, and of the models and simulations made from it.
+///
+/// It is an index: with another scene it names another body, or panics if there is none.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct BodyId(pub(crate) usize);
 
@@ -86,6 +89,7 @@ pub struct Custom {
 pub struct Model {
     pub(crate) settings: Settings,
     pub(crate) bodies: Vec<Layout>,
+    pub(crate) dynamic_bodies: usize,
     /// Pairs, in [`Model::ordered`] order, with a law of their own in `Parameters::pairs` or no contact.
     pub(crate) special_pairs: FxHashMap<[u32; 2], Option<usize>>,
     pub(crate) customs: Vec<Custom>,
@@ -93,6 +97,7 @@ pub struct Model {
     /// The same with derivatives by `wrt`, four paths at a time.
     pub(crate) tangents: Vec<Parameters<Dual>>,
     pub(crate) wrt: Vec<String>,
+    pub(crate) warnings: Vec<String>,
 }
 
 impl Model {
@@ -124,6 +129,29 @@ impl Model {
     /// The paths that sensitivities are taken by.
     pub fn wrt(&self) -> &[String] {
         &self.wrt
+    }
+
+    /// Things about the scene that may not be what its author meant.
+    pub fn warnings(&self) -> &[String] {
+        &self.warnings
+    }
+
+    /// Equal for models that can take each other's states.
+    pub(super) fn fingerprint(&self) -> u64 {
+        let mut hasher = FxHasher::default();
+        self.bodies.iter().for_each(|body| (body.kind as u8, &body.nodes).hash(&mut hasher));
+        (&self.wrt, self.settings.dimension).hash(&mut hasher);
+        hasher.finish()
+    }
+
+    /// The first time after `time` at which a scripted body's velocity jumps.
+    #[inline]
+    pub(super) fn next_keyframe(&self, time: f64) -> f64 {
+        let next =
+            self.parameters.bodies.iter().filter_map(|body| {
+                body.path.get(body.path.partition_point(|key| key.time <= time))
+            });
+        next.fold(f64::INFINITY, |first, key| first.min(key.time))
     }
 
     /// Two bodies in the order that contact takes them: soft, then rigid, then the others.

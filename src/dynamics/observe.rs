@@ -1,17 +1,11 @@
 //! Reading a simulation: bodies, contacts and their sensitivities, at the present time.
 
-use super::collision::Horizon;
 use super::model::{BodyId, BodyKind, Model};
 use super::parameters::Parameters;
 use super::simulation::Simulation;
-use super::sites::Pair;
-use super::state::{Motion, State, Touch, pair_ranges};
-use super::terms::{Numbers, Setting};
-use crate::error::{Error, Result, refuse, suggestion};
-use crate::math::{Dual, NO_NODE, Quat, Real, TANGENTS, Vec3};
-
-/// A step so short that its forces are those of the present instant.
-const INSTANT: f64 = 1e-12;
+use super::state::{Motion, Touch, pair_ranges};
+use crate::error::{Error, Result, suggestion};
+use crate::math::{Dual, Quat, Real, TANGENTS, Vec3};
 
 /// Where a body is and how it moves, in the world frame, or the derivatives of that by a parameter.
 ///
@@ -43,27 +37,7 @@ pub struct Contact {
     pub penetration: f64,
 }
 
-/// The elastic contact of a body that is held still.
-#[derive(Clone, Copy, Debug, PartialEq)]
-#[non_exhaustive]
-pub struct Probe {
-    /// The energy stored in the body's contacts, in joules.
-    pub energy: f64,
-    /// The force on the body: minus the energy's gradient.
-    pub force: Vec3,
-}
-
-/// How near a pair is at its deepest point.
-#[derive(Clone, Copy, Debug)]
-pub struct Separation<T> {
-    pub depth: T,
-    /// The closing speed there or, for a soft body, of its centre of mass.
-    pub rate: T,
-    /// Towards the pair's first body.
-    pub normal: Vec3,
-}
-
-fn body_state<T: Real>(
+pub(super) fn body_state<T: Real>(
     model: &Model,
     parameters: &Parameters<T>,
     motion: &Motion<T>,
@@ -128,40 +102,6 @@ fn one_state<T: Real>(
     state
 }
 
-/// Runs `read` on each touch as it is at this instant.
-fn read_touches<T: Real, R>(
-    model: &Model,
-    parameters: &Parameters<T>,
-    motion: &Motion<T>,
-    touches: &[Touch],
-    read: impl Fn(&Pair<T>, &Touch) -> R,
-) -> Vec<R> {
-    let (mut poses, first_nodes) = (Vec::new(), &vec![NO_NODE; model.bodies.len()]);
-    motion.place(model, &mut poses);
-    let setting =
-        Setting { model, step: INSTANT, lead: INSTANT, touches, first_nodes, pushes: &[] };
-    let numbers = Numbers { parameters, base: motion, ahead: motion, poses: &poses };
-    touches
-        .iter()
-        .map(|touch| read(&Pair::new(&setting, &numbers, touch.bodies, None), touch))
-        .collect()
-}
-
-fn instant_forces<T: Real>(
-    model: &Model,
-    parameters: &Parameters<T>,
-    motion: &mut Motion<T>,
-    touches: &[Touch],
-) {
-    motion.forces = read_touches(model, parameters, motion, touches, |pair, touch| {
-        let at = pair.measure(touch);
-        pair.site(touch, &at)
-            .0
-            .impulse(pair.velocity(touch, at.point, &motion.velocities), INSTANT)
-            .scaled(1.0 / INSTANT)
-    });
-}
-
 impl BodyState {
     /// The numbers in the order of the fields, which is that of a trajectory's columns.
     pub fn to_array(&self) -> [f64; 16] {
@@ -184,59 +124,6 @@ impl BodyState<Dual> {
 }
 
 impl Simulation {
-    /// Sets the touches and forces of a state that no step led to.
-    pub(super) fn find_first_contacts(&mut self) {
-        let (model, state) = (&*self.model, &mut *self.state);
-        state.drive(model, state.time, state.time + 1e-6 * model.settings.step);
-        let horizon = Horizon { travel: 0.0, step: 0.0, boosts: &[] };
-        self.solver.detector.detect(model, &state.motion, horizon, &[], &mut state.touches);
-        instant_forces(model, &model.parameters, &mut state.motion, &state.touches);
-        for (motion, parameters) in state.tangents.iter_mut().zip(&model.tangents) {
-            instant_forces(model, parameters, motion, &state.touches);
-        }
-        self.record.observe(model, state);
-    }
-
-    /// Starts again at `time` from the model's start, with some values of one body replaced.
-    ///
-    /// The values are as in [`BodyState::to_array`]. A soft body takes its centre's position and velocity.
-    pub(crate) fn restart(&mut self, time: f64, body: BodyId, values: &[Option<f64>; 16]) {
-        fn replace<T: Real>(
-            model: &Model,
-            parameters: &Parameters<T>,
-            motion: &mut Motion<T>,
-            body: usize,
-            values: &[Option<f64>; 16],
-        ) {
-            let (old, layout) = (body_state(model, parameters, motion, body), &model.bodies[body]);
-            let merged = |old: T, index: usize| values[index].map_or(old, T::of);
-            let change = |old: Vec3<T>, first: usize, node: usize| {
-                let change = Vec3::from_fn(|i| merged(old[i], first + i)) - old;
-                layout.free.get(node).map_or(change, |free| change.times(Vec3::of(*free)))
-            };
-            let rigid = layout.kind == BodyKind::Rigid;
-            for (index, node) in
-                layout.nodes.clone().enumerate().take(if rigid { 1 } else { usize::MAX })
-            {
-                motion.positions[node] += change(old.position, 0, index);
-                motion.velocities[node] += change(old.velocity, 7, index);
-            }
-            if rigid {
-                let orientation =
-                    [0, 1, 2, 3].map(|i| merged(old.orientation.to_array()[i], 3 + i));
-                motion.orientations[body] = Quat::from_array(orientation).normalised();
-                motion.velocities[layout.nodes.start + 1] += change(old.angular_velocity, 10, 1);
-            }
-        }
-        let model = &*self.model;
-        *self.state = State { time, start_time: time, ..State::start(model) };
-        replace(model, &model.parameters, &mut self.state.motion, body.0, values);
-        for (tangent, parameters) in self.state.tangents.iter_mut().zip(&model.tangents) {
-            replace(model, parameters, tangent, body.0, values);
-        }
-        self.find_first_contacts();
-    }
-
     /// A body's state.
     pub fn body(&self, body: BodyId) -> BodyState {
         one_state(
@@ -330,83 +217,5 @@ impl Simulation {
             })
         });
         contacts.collect()
-    }
-
-    /// The pair of the first impact that a body is in, under error control.
-    pub(crate) fn impact_of(&self, body: BodyId) -> Option<[u32; 2]> {
-        let mut pairs = self.state.control.impacts.iter().map(|impact| impact.bodies);
-        pairs.find(|pair| pair.contains(&(body.0 as u32)) && self.state.presses(*pair))
-    }
-
-    /// The separation of an ordered pair with no derivatives, and with each group of them.
-    pub(crate) fn separation(
-        &mut self,
-        pair: [u32; 2],
-    ) -> Option<(Separation<f64>, Vec<Separation<Dual>>)> {
-        fn measure<T: Real>(
-            model: &Model,
-            parameters: &Parameters<T>,
-            motion: &Motion<T>,
-            touch: Touch,
-        ) -> Separation<T> {
-            read_touches(model, parameters, motion, &[touch], |pair, touch| {
-                let at = pair.measure(touch);
-                let mut velocity = pair.velocity(touch, at.point, &motion.velocities);
-                if touch.vertex != NO_NODE {
-                    let body = touch.bodies[0] as usize;
-                    let vertex =
-                        motion.velocities[model.bodies[body].nodes.start + touch.vertex as usize];
-                    velocity += body_state(model, parameters, motion, body).velocity - vertex;
-                }
-                Separation {
-                    depth: at.depth,
-                    rate: -velocity.dot(at.normal),
-                    normal: at.normal.value(),
-                }
-            })[0]
-        }
-        let (model, state) = (&*self.model, &self.state);
-        let touches =
-            self.solver.detector.touches_within(model, &state.motion, pair, f64::INFINITY);
-        let deepest = touches.into_iter().max_by(|a, b| a.at.depth.total_cmp(&b.at.depth))?;
-        let duals = state
-            .tangents
-            .iter()
-            .zip(&model.tangents)
-            .map(|(motion, values)| measure(model, values, motion, deepest));
-        Some((measure(model, &model.parameters, &state.motion, deepest), duals.collect()))
-    }
-}
-
-impl Model {
-    /// The contact of a body whose frame is moved to `position`, with all else as at the start.
-    pub fn probe(&self, body: BodyId, position: impl Into<Vec3>) -> Result<Probe> {
-        let (mut motion, layout) = (self.parameters.start.clone(), &self.bodies[body.0]);
-        let shift = position.into() - self.parameters.bodies[body.0].origin;
-        if !shift.norm_squared().is_finite() || (self.dimension() == 2 && shift.z != 0.0) {
-            refuse!(
-                "`{}` cannot be probed there: the position must be finite, and z zero in a planar scene",
-                layout.name
-            );
-        }
-        motion.positions[layout.nodes.clone()].iter_mut().for_each(|x| *x += shift);
-        motion.velocities.fill(Vec3::zero());
-
-        let mut detector = super::collision::Detector::default();
-        let pairs =
-            self.bodies().map(|other| Self::ordered(&self.bodies, [body.0 as u32, other.0 as u32]));
-        let touches: Vec<_> = pairs
-            .filter(|pair| self.may_touch(*pair))
-            .flat_map(|pair| detector.touches_within(self, &motion, pair, 0.0))
-            .collect();
-        let shares = read_touches(self, &self.parameters, &motion, &touches, |pair, touch| {
-            let (law, depth) = (pair.site(touch, &touch.at).0.law, touch.at.depth);
-            let sign = if touch.bodies[0] as usize == body.0 { 1.0 } else { -1.0 };
-            (law.stored(depth), touch.at.normal * (sign * law.force(depth, 0.0, 0.0).0))
-        });
-        let (energy, force) = shares
-            .into_iter()
-            .fold((0.0, Vec3::zero()), |sum, share| (sum.0 + share.0, sum.1 + share.1));
-        Ok(Probe { energy, force })
     }
 }

@@ -34,7 +34,7 @@ pub struct BodyParameters<T> {
     pub origin: Vec3<T>,
     pub force: Vec3<T>,
     pub torque: Vec3<T>,
-    pub path: Vec<Keyframe<T>>,
+    pub path: Vec<Waypoint<T>>,
 }
 
 #[derive(Debug)]
@@ -46,10 +46,12 @@ pub struct SoftParameters<T> {
 }
 
 #[derive(Clone, Copy, Debug)]
-pub struct Keyframe<T> {
+pub struct Waypoint<T> {
     pub time: f64,
     pub position: Vec3<T>,
     pub orientation: Quat<T>,
+    /// The rotation vector from the waypoint before. In the plane it may be many turns long.
+    pub turn: Vec3<T>,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -60,15 +62,14 @@ pub struct ContactLaw<T> {
     pub friction: FrictionLaw<T>,
 }
 
-/// The geometric mean. For equal values it is their average, which has a derivative at zero too.
+/// The geometric mean. Where both values are zero, it moves only with what moves them both.
 #[inline(always)]
 fn mean<T: Real>(a: T, b: T) -> T {
-    if a.value() == b.value() {
-        (a + b) * 0.5
-    } else if a.value() * b.value() == 0.0 {
-        T::zero()
-    } else {
-        (a * b).sqrt()
+    match (a.value(), b.value()) {
+        (0.0, 0.0) => a.shared_with(b),
+        (0.0, _) | (_, 0.0) => T::zero(),
+        (first, second) if first == second => (a + b) * 0.5,
+        _ => (a * b).sqrt(),
     }
 }
 
@@ -125,10 +126,17 @@ impl<T: Real> ContactLaw<T> {
     }
 }
 
+impl BodyParameters<f64> {
+    /// The square of a dynamic body's largest radius of gyration.
+    pub fn squared_gyration(&self) -> f64 {
+        self.moments.max_abs() / self.mass
+    }
+}
+
 impl Parameters<f64> {
     /// The acceleration that gravity and the scene's force give a dynamic body.
     #[inline(always)]
-    pub fn fall(&self, body: usize) -> Vec3 {
+    pub fn free_acceleration(&self, body: usize) -> Vec3 {
         self.gravity + self.bodies[body].force * self.bodies[body].mass.recip()
     }
 }
@@ -141,10 +149,10 @@ impl<T: Real> BodyParameters<T> {
             (&self.path[next.saturating_sub(1)], &self.path[next.min(self.path.len() - 1)]);
         let fraction =
             if to.time > from.time { (time - from.time) / (to.time - from.time) } else { 0.0 };
-        let turn = (to.orientation * from.orientation.inverse()).rotation_vector();
+
         (
             from.position + (to.position - from.position).scaled(fraction),
-            from.orientation.turned(turn.scaled(fraction)),
+            from.orientation.turned(to.turn.scaled(fraction)),
         )
     }
 }

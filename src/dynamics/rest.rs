@@ -51,7 +51,8 @@ impl Rest {
                 .last()
                 .is_none_or(|key| key.time <= state.time - step),
             BodyKind::Rigid | BodyKind::Soft => {
-                let slow = (model.parameters.fall(index) * (tolerance * step)).norm_squared();
+                let slow =
+                    (model.parameters.free_acceleration(index) * (tolerance * step)).norm_squared();
                 body.nodes.clone().all(|node| {
                     (state.motion.velocities[node] * lever(index, node)).norm_squared() <= slow
                 })

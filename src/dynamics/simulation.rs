@@ -6,6 +6,7 @@ use super::model::{BodyId, BodyKind, Model};
 use super::record::{PairRecord, Record, Statistics};
 use super::stage::{Stage, StageSolver, Unsolved};
 use super::state::State;
+use crate::energy::Energy;
 use crate::error::{Error, Result, refuse};
 use crate::math::Vec3;
 
@@ -88,11 +89,10 @@ impl Simulation {
 
     /// Goes on from a state of this model, exactly as the run that it was taken from did.
     pub fn restore(&mut self, state: &State) -> Result<()> {
-        let shape =
-            |s: &State| (s.motion.positions.len(), s.motion.orientations.len(), s.tangents.len());
-        if shape(state) != shape(&self.state) {
+        if state.fingerprint != self.state.fingerprint {
             refuse!("the state is of another model: its bodies or sensitivities differ");
         }
+        self.solver.forget_poses();
         (*self.state).clone_from(state);
 
         Ok(())
@@ -117,8 +117,15 @@ impl Simulation {
             refuse!("the load on `{}` is not finite", layout.name);
         }
         self.state.pushes.resize(self.model.bodies.len(), [Vec3::zero(); 2]);
-        if std::mem::replace(&mut self.state.pushes[body.0], loads) != loads {
+        let before = std::mem::replace(&mut self.state.pushes[body.0], loads);
+        if before != loads {
             self.state.rest.disturb();
+            self.state.control.reset_clocks();
+            let change = (loads[0] - before[0]) * self.model.parameters.bodies[body.0].mass.recip();
+            let moved = if layout.kind == BodyKind::Soft { layout.nodes.len() } else { 1 };
+            self.state.accelerations[layout.nodes.start..][..moved]
+                .iter_mut()
+                .for_each(|a| *a += change);
         }
         Ok(())
     }
@@ -159,6 +166,43 @@ impl Simulation {
         })
     }
 
+    /// Visits each energy of a backward-Euler step from the present state: its name, the energy, and
+    /// the velocities that solve the step. Each island has its own. The simulation does not advance.
+    ///
+    /// The names are `inertia`, `loads`, `elasticity`, `pins`, `custom` and `contact`.
+    ///
+    /// ```
+    /// use osculate::energy::check_derivatives;
+    /// use osculate::{Body, Material, Scene, Shape};
+    ///
+    /// let mut scene = Scene::new(1.0);
+    /// let jelly = Body::soft("jelly", Shape::grid([0.1; 3], [1; 3]), Material::default());
+    /// scene.add(jelly.angular_velocity([0.0, 5.0, 9.0]));
+    /// scene.simulate()?.for_each_energy(|name, energy, velocities| {
+    ///     assert!(check_derivatives(energy, velocities, 1e-5).worst() < 1e-5, "{name}");
+    /// })?;
+    /// # Ok::<(), osculate::Error>(())
+    /// ```
+    pub fn for_each_energy(
+        &self,
+        mut visit: impl FnMut(&str, &mut dyn Energy, &[Vec3]),
+    ) -> Result<()> {
+        let (model, step) = (&*self.model, self.model.settings.step);
+        let (mut solver, mut base, mut next) =
+            (StageSolver::default(), self.state.clone(), self.state.clone());
+        base.drive(model, self.state.time, self.state.time + step);
+        let stage = Stage { model, step, base: &base, ahead: None, pushes: &base.pushes };
+        solver.solve(&stage, &mut next).map_err(|bodies| self.failure(&bodies))?;
+        let islands = &mut solver.workspaces[..solver.islands.all().len()];
+        islands.iter_mut().for_each(|island| island.for_each_energy(&mut visit));
+        Ok(())
+    }
+
+    fn failure(&self, bodies: &[usize]) -> Error {
+        let bodies = bodies.iter().map(|&body| self.model.bodies[body].name.clone()).collect();
+        Error::NoConvergence { time: self.state.time, bodies }
+    }
+
     /// Counts and extremes since the simulation was made.
     pub fn statistics(&self) -> Statistics {
         let rejected = if let Stepping::Controlled(controller) = &self.stepping {
@@ -195,8 +239,7 @@ impl Simulation {
         self.record.statistics.step_seconds += started.elapsed().as_secs_f64();
         outcome.map_err(|bodies| {
             self.record.statistics.unconverged_steps += 1;
-            let bodies = bodies.iter().map(|&body| self.model.bodies[body].name.clone()).collect();
-            Error::NoConvergence { time: self.state.time, bodies }
+            self.failure(&bodies)
         })
     }
 
@@ -219,7 +262,7 @@ impl Simulation {
                 self.record.observe(&self.model, &self.state);
                 outcome
             } else {
-                self.fixed_step(on_grid, &pushes, 0)
+                self.fixed_steps(on_grid, &pushes)
             };
             if outcome.is_ok() {
                 rest.observe(&self.model, &self.state, self.state.time - start);
@@ -228,6 +271,16 @@ impl Simulation {
             outcome?;
         }
         self.record.statistics.steps += 1;
+        Ok(())
+    }
+
+    /// A fixed step to `end`, in parts if a scripted body changes its course on the way.
+    fn fixed_steps(&mut self, end: f64, pushes: &[[Vec3; 2]]) -> Result<(), Unsolved> {
+        let blur = SAME_TIME * self.model.settings.step;
+        while self.state.time < end {
+            let keyframe = self.model.next_keyframe(self.state.time + blur);
+            self.fixed_step(if keyframe < end - blur { keyframe } else { end }, pushes, 0)?;
+        }
         Ok(())
     }
 

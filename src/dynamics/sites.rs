@@ -3,7 +3,7 @@
 use super::model::BodyKind;
 use super::parameters::ContactLaw;
 use super::state::{State, Touch};
-use super::terms::{Numbers, Setting};
+use super::terms::{StageContext, StageNumbers};
 use crate::contact::{Curve, Site};
 use crate::geometry::{Placed, Proximity};
 use crate::math::{Attachment, Mat3, NO_NODE, Pose, Real, Vec3};
@@ -15,9 +15,9 @@ const GRIP: f64 = 4.0;
 const CONTROLLED_GRIP: f64 = 50.0;
 
 /// What the sites of one pair share.
-pub struct Pair<'a, T> {
-    setting: &'a Setting<'a>,
-    numbers: &'a Numbers<'a, T>,
+pub struct PairSites<'a, T> {
+    context: &'a StageContext<'a>,
+    numbers: &'a StageNumbers<'a, T>,
     bodies: [usize; 2],
     law: ContactLaw<T>,
     grip: T,
@@ -35,8 +35,8 @@ pub struct Lag<'a, T> {
 
 impl<'a, T: Real> Lag<'a, T> {
     pub fn new(
-        setting: &Setting,
-        numbers: &Numbers<T>,
+        context: &StageContext,
+        numbers: &StageNumbers<T>,
         bodies: [u32; 2],
         shifts: [T; 2],
         solved: &'a State,
@@ -44,7 +44,7 @@ impl<'a, T: Real> Lag<'a, T> {
         let poses = [0, 1].map(|side| {
             let (body, shift) = (bodies[side] as usize, shifts[side]);
             let Pose { origin, rotation } = numbers.poses[body];
-            let velocities = &solved.motion.velocities[setting.model.bodies[body].nodes.clone()];
+            let velocities = &solved.motion.velocities[context.model.bodies[body].nodes.clone()];
             let turn = Mat3::skew(Vec3::of(velocities[1]) * shift);
             Pose {
                 origin: origin + Vec3::of(velocities[0]) * shift,
@@ -55,15 +55,15 @@ impl<'a, T: Real> Lag<'a, T> {
     }
 }
 
-impl<'a, T: Real> Pair<'a, T> {
+impl<'a, T: Real> PairSites<'a, T> {
     #[inline(always)]
     pub fn new(
-        setting: &'a Setting,
-        numbers: &'a Numbers<T>,
+        context: &'a StageContext,
+        numbers: &'a StageNumbers<T>,
         pair: [u32; 2],
         lag: Option<&'a Lag<T>>,
     ) -> Self {
-        let (model, bodies) = (setting.model, pair.map(|body| body as usize));
+        let (model, bodies) = (context.model, pair.map(|body| body as usize));
         let (layout, [a, b]) =
             (&model.bodies[bodies[0]], bodies.map(|body| numbers.parameters.bodies[body].mass));
         let mut mass = if model.bodies[bodies[1]].kind.is_dynamic() { a * b / (a + b) } else { a };
@@ -73,7 +73,7 @@ impl<'a, T: Real> Pair<'a, T> {
         }
         let grip = mass * if model.settings.accuracy.is_some() { CONTROLLED_GRIP } else { GRIP };
         let law = model.law(numbers.parameters, pair);
-        Self { setting, numbers, bodies, law, grip, give: grip.recip() * setting.step, lag }
+        Self { context, numbers, bodies, law, grip, give: grip.recip() * context.step, lag }
     }
 
     #[inline(always)]
@@ -89,7 +89,7 @@ impl<'a, T: Real> Pair<'a, T> {
         if touch.vertex == NO_NODE {
             return touch.feature.measure(self.placed(0), self.placed(1));
         }
-        let node = self.setting.model.bodies[self.bodies[0]].nodes.start + touch.vertex as usize;
+        let node = self.context.model.bodies[self.bodies[0]].nodes.start + touch.vertex as usize;
         let mut position = self.numbers.ahead.positions[node];
         if let Some(lag) = self.lag {
             position += Vec3::of(lag.solved.motion.velocities[node]) * lag.shifts[0];
@@ -100,9 +100,9 @@ impl<'a, T: Real> Pair<'a, T> {
     /// The site's ends on the island's nodes and on the model's, side by side.
     #[inline(always)]
     fn ends(&self, touch: &Touch, point: Vec3<T>, side: usize) -> [Attachment<T>; 2] {
-        let still = self.setting.model.bodies[self.bodies[side]].kind == BodyKind::Static;
+        let still = self.context.model.bodies[self.bodies[side]].kind == BodyKind::Static;
         let arm = if still { Vec3::zero() } else { point - self.placed(side).pose.origin };
-        self.setting.attach(self.bodies[side], touch.vertex, arm)
+        self.context.attach(self.bodies[side], touch.vertex, arm)
     }
 
     /// The first body's velocity at a touch less the second's.
@@ -114,7 +114,7 @@ impl<'a, T: Real> Pair<'a, T> {
     /// The site at a touch, and its ends on the island's nodes.
     #[inline(always)]
     pub fn site(&self, touch: &Touch, at: &Proximity<T>) -> (Site<T>, [Attachment<T>; 2]) {
-        let (Self { setting, numbers, .. }, law) = (self, &self.law);
+        let (Self { context, numbers, .. }, law) = (self, &self.law);
         let ([a, global_a], [b, global_b]) =
             (self.ends(touch, at.point, 0), self.ends(touch, at.point, 1));
         let mut site = Site {
@@ -133,12 +133,12 @@ impl<'a, T: Real> Pair<'a, T> {
                 site.drift += Vec3::of(end.velocity(&lag.solved.accelerations)) * shift;
             }
         }
-        if setting.lead > 0.0 {
+        if context.lead > 0.0 {
             let velocities = &numbers.ahead.velocities;
             let ahead = global_a.velocity(velocities) - global_b.velocity(velocities) + site.drift;
-            site.depth += ahead.dot(at.normal) * setting.lead;
+            site.depth += ahead.dot(at.normal) * context.lead;
         }
-        if setting.model.bodies[self.bodies[1]].kind == BodyKind::Scripted {
+        if context.model.bodies[self.bodies[1]].kind == BodyKind::Scripted {
             site.drift -= global_b.velocity(&numbers.ahead.velocities);
         }
         if let Some(force) = numbers.base.forces.get(touch.previous as usize)
@@ -151,7 +151,7 @@ impl<'a, T: Real> Pair<'a, T> {
                 site.law.stiffness = site.law.stiffness * soft.masses[touch.vertex as usize];
             }
             if let Some((centre, axis)) = self.placed(1).curvature_centre(at.point)
-                && setting.lead == 0.0
+                && context.lead == 0.0
             {
                 site.curve = Curve { distance: (at.point - centre).norm(), axis };
             }

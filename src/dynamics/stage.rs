@@ -9,7 +9,7 @@ use super::islands::{Islands, Members};
 use super::model::{BodyKind, Model};
 use super::state::{Motion, State};
 use super::tangents::Tangents;
-use super::terms::{Numbers, Setting};
+use super::terms::{StageContext, StageNumbers};
 use crate::math::{Dual, Pose, Real, Vec3, vectorised};
 
 /// Islands go to other threads when, the largest aside, they have this many nodes and touches.
@@ -35,7 +35,7 @@ pub struct StageSolver {
     pub detector: Detector,
     pub islands: Islands,
     pub iterations: u64,
-    workspaces: Vec<Island>,
+    pub workspaces: Vec<Island>,
     boosts: Vec<f64>,
     dual_poses: Vec<Vec<Pose<Dual>>>,
 }
@@ -45,9 +45,9 @@ impl<'a> Stage<'a> {
         if self.ahead.is_some() { self.step } else { 0.0 }
     }
 
-    fn setting(&self, islands: &'a Islands, next: &'a State) -> Setting<'a> {
+    fn context(&self, islands: &'a Islands, next: &'a State) -> StageContext<'a> {
         let (Self { model, step, pushes, .. }, first_nodes) = (*self, &islands.first_nodes);
-        Setting { model, step, lead: self.lead(), touches: &next.touches, first_nodes, pushes }
+        StageContext { model, step, lead: self.lead(), touches: &next.touches, first_nodes, pushes }
     }
 }
 
@@ -94,6 +94,12 @@ fn conclude<T: Real>(stage: &Stage, base: &Motion<T>, next: &mut Motion<T>) {
 }
 
 impl StageSolver {
+    /// Drops what is kept of where the bodies were.
+    pub fn forget_poses(&mut self) {
+        self.detector = Detector::default();
+        self.dual_poses.clear();
+    }
+
     /// Sets the values of `next` to the stage's solution.
     pub fn solve(&mut self, stage: &Stage, next: &mut State) -> Result<(), Unsolved> {
         let (Stage { model, step, base, .. }, ahead) =
@@ -107,16 +113,21 @@ impl StageSolver {
             if self.workspaces.len() < islands.len() {
                 self.workspaces.resize_with(islands.len(), Island::default);
             }
-            let setting = stage.setting(&self.islands, next);
+            let context = stage.context(&self.islands, next);
             let poses = &self.detector.poses;
-            let numbers =
-                Numbers { parameters: &model.parameters, base: &base.motion, ahead, poses };
+            let numbers = StageNumbers {
+                parameters: &model.parameters,
+                base: &base.motion,
+                ahead,
+                poses,
+                delays: &[],
+            };
             let outcome = each_island(
                 &mut self.workspaces,
                 islands,
                 next.touches.len(),
                 |island, members| {
-                    island.solve(&setting, &numbers, members, &base.accelerations);
+                    island.solve(&context, &numbers, members, &base.accelerations);
                 },
             );
             for (island, members) in self.workspaces.iter().zip(islands) {
@@ -195,15 +206,16 @@ impl StageSolver {
                 }
             },
         );
-        let (setting, islands) = (stage.setting(&self.islands, next), self.islands.all());
+        let (context, islands) = (stage.context(&self.islands, next), self.islands.all());
         each_island(&mut self.workspaces, islands, next.touches.len(), |island, members| {
-            let groups = (0..ahead.len()).map(|group| Numbers {
+            let groups = (0..ahead.len()).map(|group| StageNumbers {
                 parameters: &model.tangents[group],
                 base: &base.tangents[group],
                 ahead: &ahead[group],
                 poses: &self.dual_poses[group],
+                delays: clocks.map_or(&[], |clocks| &clocks.control.delays[group]),
             });
-            island.differentiate(&setting, groups, members, next, clocks);
+            island.differentiate(&context, groups, members, next, clocks);
         })?;
 
         let values = &next.motion;

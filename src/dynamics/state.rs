@@ -33,7 +33,7 @@ pub struct Touch {
 
 /// An impact that error control is resolving.
 #[derive(Clone, Debug)]
-pub struct Impact {
+pub struct LiveImpact {
     pub bodies: [u32; 2],
     pub speed: f64,
     /// Whether it is too slow to bounce by a distance that matters.
@@ -51,9 +51,23 @@ pub struct Control {
     pub peak_speed: f64,
     /// How many steps in a row were short with no real impact under way.
     pub short_steps: u32,
-    pub impacts: Vec<Impact>,
+    pub impacts: Vec<LiveImpact>,
     /// For each group of tangents, each body's delay: that of the last impact on its island.
     pub delays: Vec<Vec<Dual>>,
+}
+
+impl Control {
+    /// Puts the bodies that are in no impact back on fixed time. A clock carries derivatives along
+    /// the acceleration, which is wrong across a jump in it that happens at a set time.
+    pub fn reset_clocks(&mut self) {
+        for clocks in &mut self.delays {
+            for (body, delay) in clocks.iter_mut().enumerate() {
+                if !self.impacts.iter().any(|impact| impact.bodies.contains(&(body as u32))) {
+                    *delay = Dual::default();
+                }
+            }
+        }
+    }
 }
 
 /// Everything that a simulation needs to go on, sensitivities included: a plain value.
@@ -74,6 +88,8 @@ pub struct State {
     pub(super) force_rates: Vec<Vec3>,
     pub(super) control: Control,
     pub(super) rest: Rest,
+    /// [`Model::fingerprint`] of the model that it is of.
+    pub(super) fingerprint: u64,
     /// The force and the torque that the caller adds to each body. May be empty.
     pub(super) pushes: Vec<[Vec3; 2]>,
 }
@@ -163,7 +179,8 @@ impl State {
                 BodyKind::Rigid => 1,
                 _ => continue,
             };
-            accelerations[body.nodes.start..][..falling].fill(model.parameters.fall(index));
+            accelerations[body.nodes.start..][..falling]
+                .fill(model.parameters.free_acceleration(index));
         }
         let delays = vec![vec![Dual::default(); model.bodies.len()]; model.tangents.len()];
         Self {
@@ -176,6 +193,7 @@ impl State {
             force_rates: Vec::new(),
             control: Control { next_step: model.settings.step, delays, ..Control::default() },
             rest: Rest::default(),
+            fingerprint: model.fingerprint(),
             pushes: Vec::new(),
         }
     }

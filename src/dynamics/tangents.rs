@@ -4,11 +4,10 @@
 //! solved with the true Jacobian. Dual numbers never pass through Newton's iterations.
 
 use super::islands::Members;
-use super::sites::{Lag, Pair};
+use super::sites::{Lag, PairSites};
 use super::state::Touch;
-use super::terms::{Numbers, Setting, Terms};
+use super::terms::{StageContext, StageNumbers, Terms};
 use crate::contact::Contacts;
-use crate::energy::DualEnergy;
 use crate::math::{Dual, Lanes, Scalar, Vec3, vectorised};
 
 #[derive(Clone, Debug, Default)]
@@ -26,8 +25,8 @@ impl Tangents {
     /// Sets `changes` to −∂r/∂p at the solution, to be solved in place.
     pub fn right_sides<'a>(
         &mut self,
-        setting: &Setting,
-        numbers: &Numbers<Dual>,
+        context: &StageContext,
+        numbers: &StageNumbers<Dual>,
         members: &Members,
         (velocities, contacts): (&[Vec3], &Contacts),
         lag: impl Fn([u32; 2]) -> Option<Lag<'a, Dual>>,
@@ -35,7 +34,7 @@ impl Tangents {
         vectorised(
             #[inline(always)]
             || {
-                self.terms.assemble(setting, numbers, members);
+                self.terms.assemble(context, numbers, members);
                 self.velocities.clear();
                 self.residual.clear();
                 for velocity in velocities {
@@ -52,30 +51,26 @@ impl Tangents {
                         .filter(|(site, _)| contacts.is_loaded(*site))
                         .peekable();
                     if loaded.peek().is_some() {
-                        let bodies = setting.touches[range.start].bodies;
+                        let bodies = context.touches[range.start].bodies;
                         let lag = lag(bodies);
-                        let pair = Pair::new(setting, numbers, bodies, lag.as_ref());
+                        let pair = PairSites::new(context, numbers, bodies, lag.as_ref());
                         for (site, touch) in loaded {
                             let impulse =
-                                self.add_site(&pair, &setting.touches[touch], setting.step);
+                                self.add_site(&pair, &context.touches[touch], context.step);
                             self.forces.push((site, touch, impulse));
                         }
                     }
                 }
             },
         );
-        let Terms { inertia, loads, elasticity, pins, potentials } = &mut self.terms;
-        let energies: [&mut dyn DualEnergy; 5] = [inertia, loads, elasticity, pins, potentials];
-        for energy in energies {
-            energy.dual_gradient(&self.velocities, &mut self.residual);
-        }
+        self.terms.add_gradients(&self.velocities, &mut self.residual);
         self.changes.clear();
         self.changes.extend(self.residual.iter().map(|r| -r.tangent_lanes()));
         &mut self.changes
     }
 
     /// Adds a site to the residual, and returns the derivatives of its impulse at fixed velocities.
-    fn add_site(&mut self, pair: &Pair<Dual>, touch: &Touch, step: f64) -> Vec3<Lanes> {
+    fn add_site(&mut self, pair: &PairSites<Dual>, touch: &Touch, step: f64) -> Vec3<Lanes> {
         // Two kernels: as one they are too large to optimise well.
         let at = vectorised(
             #[inline(always)]

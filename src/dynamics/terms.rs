@@ -4,12 +4,12 @@ use super::islands::Members;
 use super::model::{BodyKind, Model};
 use super::parameters::Parameters;
 use super::state::{Motion, Touch};
-use crate::energy::{AppliedLoads, Elasticity, Inertia, Pins, Potentials};
-use crate::math::{Attachment, NO_NODE, Pose, Real, Vec3};
+use crate::energy::{AppliedLoads, DualEnergy, Elasticity, Energy, Inertia, Pins, Potentials};
+use crate::math::{Attachment, Dual, NO_NODE, Pose, Real, Vec3};
 
 /// What all the islands of a stage share.
 #[derive(Clone, Copy)]
-pub struct Setting<'a> {
+pub struct StageContext<'a> {
     pub model: &'a Model,
     pub step: f64,
     /// How far into the stage the geometry is taken: 0 or `step`.
@@ -22,15 +22,17 @@ pub struct Setting<'a> {
 
 /// A stage's numbers, in one kind of scalar.
 #[derive(Clone, Copy)]
-pub struct Numbers<'a, T> {
+pub struct StageNumbers<'a, T> {
     pub parameters: &'a Parameters<T>,
     pub base: &'a Motion<T>,
     /// The base, moved on by `lead` at these velocities. Geometry is linearised here.
     pub ahead: &'a Motion<T>,
     pub poses: &'a [Pose<T>],
+    /// Each body's clock, see [`clocks`](super::clocks). Empty when all are on fixed time.
+    pub delays: &'a [T],
 }
 
-impl Setting<'_> {
+impl StageContext<'_> {
     /// A body's point as an attachment to the island's nodes, and to the whole model's.
     #[inline(always)]
     pub fn attach<T: Real>(&self, body: usize, vertex: u32, arm: Vec3<T>) -> [Attachment<T>; 2] {
@@ -58,6 +60,33 @@ pub struct Terms<T> {
     pub potentials: Potentials<T>,
 }
 
+impl Terms<f64> {
+    /// Visits the energies that have any element, by name.
+    #[inline(always)]
+    pub fn for_each<'a>(&'a mut self, mut visit: impl FnMut(&'static str, &'a mut dyn Energy)) {
+        visit("inertia", &mut self.inertia);
+        visit("loads", &mut self.loads);
+        if !self.elasticity.is_empty() {
+            visit("elasticity", &mut self.elasticity);
+        }
+        if !self.pins.springs.is_empty() {
+            visit("pins", &mut self.pins);
+        }
+        if !self.potentials.terms.is_empty() {
+            visit("custom", &mut self.potentials);
+        }
+    }
+}
+
+impl Terms<Dual> {
+    pub fn add_gradients(&mut self, velocities: &[Vec3<Dual>], gradient: &mut [Vec3<Dual>]) {
+        let Self { inertia, loads, elasticity, pins, potentials } = self;
+        for energy in [inertia as &mut dyn DualEnergy, loads, elasticity, pins, potentials] {
+            energy.dual_gradient(velocities, gradient);
+        }
+    }
+}
+
 impl<T: Real> Default for Terms<T> {
     fn default() -> Self {
         Self {
@@ -72,8 +101,13 @@ impl<T: Real> Default for Terms<T> {
 
 impl<T: Real> Terms<T> {
     #[inline(always)]
-    pub fn assemble(&mut self, setting: &Setting, numbers: &Numbers<T>, members: &Members) {
-        let step = setting.step;
+    pub fn assemble(
+        &mut self,
+        context: &StageContext,
+        numbers: &StageNumbers<T>,
+        members: &Members,
+    ) {
+        let step = context.step;
         self.inertia.reset(step);
         self.elasticity.reset(step);
         self.loads.impulses.clear();
@@ -83,15 +117,15 @@ impl<T: Real> Terms<T> {
 
         for &body in &members.bodies {
             let (values, first) =
-                (&numbers.parameters.bodies[body], setting.model.bodies[body].nodes.start);
+                (&numbers.parameters.bodies[body], context.model.bodies[body].nodes.start);
             let (mut force, mut torque) =
                 (values.force + numbers.parameters.gravity * values.mass, values.torque);
-            if let Some([extra_force, extra_torque]) = setting.pushes.get(body) {
+            if let Some([extra_force, extra_torque]) = context.pushes.get(body) {
                 force += Vec3::of(*extra_force);
                 torque += Vec3::of(*extra_torque);
             }
             if values.soft.is_some() {
-                self.add_soft(setting, numbers, body, force);
+                self.add_soft(context, numbers, body, force);
             } else {
                 let velocities = &numbers.base.velocities;
                 self.inertia.add_mass(values.mass, velocities[first]);
@@ -104,17 +138,23 @@ impl<T: Real> Terms<T> {
             }
         }
         for &custom in &members.customs {
-            self.add_custom(setting, numbers, custom);
+            self.add_custom(context, numbers, custom);
         }
     }
 
-    fn add_soft(&mut self, setting: &Setting, numbers: &Numbers<T>, body: usize, force: Vec3<T>) {
+    fn add_soft(
+        &mut self,
+        context: &StageContext,
+        numbers: &StageNumbers<T>,
+        body: usize,
+        force: Vec3<T>,
+    ) {
         let (values, nodes) =
-            (&numbers.parameters.bodies[body], setting.model.bodies[body].nodes.clone());
+            (&numbers.parameters.bodies[body], context.model.bodies[body].nodes.clone());
         let Some(soft) = &values.soft else { return };
         let (first, positions) =
-            (setting.first_nodes[body] as usize, &numbers.base.positions[nodes.clone()]);
-        let fall = force * (values.mass.recip() * setting.step);
+            (context.first_nodes[body] as usize, &numbers.base.positions[nodes.clone()]);
+        let fall = force * (values.mass.recip() * context.step);
         for (mass, velocity) in soft.masses.iter().zip(&numbers.base.velocities[nodes.clone()]) {
             self.inertia.add_mass(*mass, *velocity);
             self.loads.impulses.push(fall * *mass);
@@ -126,23 +166,24 @@ impl<T: Real> Terms<T> {
         }
     }
 
-    fn add_custom(&mut self, setting: &Setting, numbers: &Numbers<T>, index: usize) {
+    fn add_custom(&mut self, context: &StageContext, numbers: &StageNumbers<T>, index: usize) {
         let (custom, (parameters, offsets)) =
-            (&setting.model.customs[index], &numbers.parameters.customs[index]);
+            (&context.model.customs[index], &numbers.parameters.customs[index]);
+        let moved =
+            custom.points.iter().find(|point| context.model.bodies[point.0].kind.is_dynamic());
+        let delay =
+            moved.and_then(|point| numbers.delays.get(point.0)).copied().unwrap_or(T::zero());
         let points = custom.points.iter().zip(offsets).map(|(&(body, vertex), offset)| {
-            let (layout, pose) = (&setting.model.bodies[body], &numbers.poses[body]);
+            let (layout, pose) = (&context.model.bodies[body], &numbers.poses[body]);
             let arm = pose.rotation * *offset;
             let position = match layout.kind {
                 BodyKind::Soft => numbers.ahead.positions[layout.nodes.start + vertex as usize],
                 _ => pose.origin + arm,
             };
-            let [local, global] = setting.attach(body, vertex, arm);
+            let [local, global] = context.attach(body, vertex, arm);
             // A scripted point's motion over the stage is known, and no unknown adds it.
-            let known = if layout.kind.is_dynamic() { 0.0 } else { setting.step };
-            (
-                position + global.velocity(&numbers.ahead.velocities).scaled(known - setting.lead),
-                local,
-            )
+            let known = if layout.kind.is_dynamic() { T::zero() } else { delay + context.step };
+            (position + global.velocity(&numbers.ahead.velocities) * (known - context.lead), local)
         });
         self.potentials.add(&custom.potential, parameters, points.collect());
     }

@@ -11,6 +11,7 @@
 //! the world frame). A gradient is therefore minus an impulse.
 //!
 //! To add an energy of your own, write its value alone as a [`Potential`].
+//! [`Simulation::for_each_energy`](crate::Simulation::for_each_energy) hands out all of a step's.
 
 mod check;
 mod elastic;
@@ -56,7 +57,7 @@ pub trait Energy {
     ///
     /// Contact has kinks that a quadratic misses, so it offers this and returns true. Any other
     /// energy is modelled on the line by its Hessian.
-    fn restrict(&mut self, _direction: &[Vec3]) -> bool {
+    fn set_line(&mut self, _direction: &[Vec3]) -> bool {
         false
     }
 
@@ -67,7 +68,7 @@ pub trait Energy {
 }
 
 /// An energy whose data carry derivatives by parameters.
-pub trait DualEnergy {
+pub(crate) trait DualEnergy {
     /// Adds the gradient with actual loads.
     fn dual_gradient(&mut self, velocities: &[Vec3<Dual>], gradient: &mut [Vec3<Dual>]);
 }

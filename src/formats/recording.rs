@@ -66,6 +66,11 @@ fn rows(text: &str, delimiter: u8) -> impl Iterator<Item = csv::StringRecord> {
     reader.from_reader(text.as_bytes()).into_records().flatten()
 }
 
+/// A spreadsheet's errors, such as `#REF!`, start like a comment but are none.
+fn is_comment(row: &csv::StringRecord) -> bool {
+    row[0].starts_with("# ") || (row[0].starts_with('#') && row.len() == 1)
+}
+
 impl Recording {
     /// Reads each file, and each folder's `.csv` files in order of name.
     pub fn read_all(paths: &[PathBuf], body: &str) -> Result<Vec<Self>> {
@@ -127,7 +132,7 @@ impl Recording {
         let columns = Columns::find(&header, body).map_err(|cause| fault(&header, cause))?;
 
         let mut samples: Vec<Sample> = Vec::new();
-        for row in rows.filter(|row| !(row.as_slice().is_empty() || row[0].starts_with('#'))) {
+        for row in rows.filter(|row| !(row.as_slice().is_empty() || is_comment(row))) {
             let sample = columns.sample(&row, &header).map_err(|cause| fault(&row, cause))?;
             if let Some(last) = samples.last().filter(|last| sample.time <= last.time) {
                 return Err(fault(

@@ -106,6 +106,18 @@ impl Mesh {
         }
     }
 
+    /// The length of the longest edge, with the vertices at `positions`.
+    pub fn longest_edge(&self, positions: &[Vec3]) -> f64 {
+        let corners = self.elements.iter().map(|element| self.corners(element));
+        let edges = corners.flat_map(|corners| {
+            corners.iter().flat_map(move |a| corners.iter().map(move |b| (*a, *b)))
+        });
+        edges
+            .map(|(a, b)| (positions[a as usize] - positions[b as usize]).norm_squared())
+            .fold(0.0, f64::max)
+            .sqrt()
+    }
+
     /// Whether an element has no volume to speak of.
     pub fn is_flat(&self, element: &[u32; 4]) -> bool {
         let at = |vertex: &u32| self.vertices[*vertex as usize];

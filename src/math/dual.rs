@@ -165,6 +165,10 @@ impl Real for Dual {
     fn atan2(self, x: Self) -> Self {
         DualNum::atan2(&DualSVec64::from(self), x.into()).into()
     }
+    #[inline(always)]
+    fn shared_with(self, other: Self) -> Self {
+        Self::join(self.value, self.wide() & self.wide().simd_eq(other.wide()))
+    }
 }
 
 macro_rules! num_dual_scalars {

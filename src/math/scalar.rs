@@ -82,6 +82,12 @@ pub trait Real: Scalar<Mask = bool> {
     fn sin_cos(self) -> (Self, Self);
     /// The angle of the point (`x`, `self`).
     fn atan2(self, x: Self) -> Self;
+
+    /// This number with only those derivatives by parameters that `other` has too.
+    #[inline(always)]
+    fn shared_with(self, _other: Self) -> Self {
+        self
+    }
 }
 
 /// Gives a scalar `+=` and `-=`, and the listed operators with an `f64` on the right.

@@ -1,5 +1,6 @@
 //! From a scene to a model: meshes are loaded, names resolved, and sensitivities seeded.
 
+use std::array::from_fn;
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
@@ -26,6 +27,27 @@ pub struct Topology {
     pub pairs: Vec<[u32; 2]>,
 }
 
+/// A warning for each soft body whose vertices are so far apart that a shape fits between them.
+fn sieves(model: &Model, topology: &Topology) -> Vec<String> {
+    let warning = |(soft, mesh): (usize, &Option<Arc<Mesh>>)| {
+        let (mesh, layout) = (mesh.as_ref()?, &model.bodies[soft]);
+        let spacing = mesh.longest_edge(&model.parameters.start.positions[layout.nodes.clone()]);
+        let (_, small) = model.bodies.iter().enumerate().find(|(other, body)| {
+            let shape = &model.parameters.bodies[*other].shape;
+            let width = 2.0 * (shape.radius + shape.half.max_abs());
+            body.kind != BodyKind::Soft
+                && !shape.is_plane()
+                && width < spacing
+                && model.may_touch([soft as u32, *other as u32])
+        })?;
+        Some(format!(
+            "`{}` can pass between the vertices of `{}`, which are up to {spacing:.3} m apart; give that more cells",
+            small.name, layout.name
+        ))
+    };
+    topology.meshes.iter().enumerate().filter_map(warning).collect()
+}
+
 impl Scene {
     /// As [`build`](Self::build), with sensitivities to these paths.
     pub fn build_with<S: AsRef<str>>(&self, wrt: &[S]) -> Result<Model> {
@@ -38,9 +60,9 @@ impl Scene {
         for paths in wrt.chunks(TANGENTS) {
             let mut seeded = [false; TANGENTS];
             model.tangents.push(self.parameters(&topology, &mut |keys, value: Dual| {
-                let unit =
-                    [0, 1, 2, 3].map(|lane| paths.get(lane).is_some_and(|path| spells(keys, path)));
-                seeded = [0, 1, 2, 3].map(|lane| seeded[lane] || unit[lane]);
+                let unit: [bool; TANGENTS] =
+                    from_fn(|lane| paths.get(lane).is_some_and(|path| spells(keys, path)));
+                seeded = from_fn(|lane| seeded[lane] || unit[lane]);
                 if unit.contains(&true) {
                     value + Dual { value: 0.0, tangents: unit.map(f64::from) }
                 } else {
@@ -51,7 +73,7 @@ impl Scene {
                 return Err(self.unknown_path(path, &topology));
             }
         }
-        Ok(Model { wrt, ..model })
+        Ok(Model { wrt, warnings: sieves(&model, &topology), ..model })
     }
 
     /// The physical number at a path, whether it is written in the scene or left at its default.
@@ -204,6 +226,8 @@ impl Scene {
                 .map(|(pair, index)| (pair, collides(index)))
                 .collect(),
             customs: self.customs(&bodies)?,
+            dynamic_bodies: bodies.iter().filter(|body| body.kind.is_dynamic()).count(),
+            warnings: Vec::new(),
             bodies,
             parameters,
             tangents: Vec::new(),

@@ -255,6 +255,18 @@ impl Scene {
                 return table.fault("name", "is taken: names must differ, and not be empty, `simulation`, `contact` or `pair`");
             }
             table.body(body)?;
+            // Under error control, a step turns a body by a fraction of a radian.
+            let spin = body
+                .angular_velocity
+                .iter()
+                .flat_map(Numbers::as_slice)
+                .fold(0.0, |most: f64, w| most.max(w.abs()));
+            if self.settings().accuracy.is_some() && 10.0 * spin * settings.duration > MOST_STEPS {
+                return table.fault(
+                    "angular_velocity",
+                    format!("is so fast that the run would take over {MOST_STEPS:e} steps"),
+                );
+            }
         }
         for (index, pair) in self.pairs.iter().enumerate() {
             Table { place: &format!("pair.{index}"), dimension }.contact("", pair.choices())?;

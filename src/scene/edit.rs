@@ -6,6 +6,27 @@ use super::source::explain;
 use super::{Scene, values};
 use crate::error::{Error, Result, refuse, suggestion};
 
+/// What [`Scene::set`] takes: a number, a flag, a word or a vector.
+#[derive(Clone, Debug)]
+pub struct NewValue(Value);
+
+macro_rules! new_value_from {
+    ($($type:ty),*) => {$(
+        impl From<$type> for NewValue {
+            fn from(value: $type) -> Self {
+                Self(value.into())
+            }
+        }
+    )*};
+}
+new_value_from!(f64, i64, bool, &str);
+
+impl<const N: usize> From<[f64; N]> for NewValue {
+    fn from(components: [f64; N]) -> Self {
+        Self(Value::from_iter(components))
+    }
+}
+
 /// A new value, or none, for a place in a scene's tree. See [`Fault`](super::source::Fault).
 #[derive(Clone, Debug)]
 pub struct Edit {
@@ -60,21 +81,27 @@ impl Scene {
     /// assert_eq!(scene.get("ball.contact.friction")?, 0.5);
     /// # Ok::<(), osculate::Error>(())
     /// ```
-    pub fn set(&mut self, path: &str, value: impl Into<Value>) -> Result<()> {
-        self.change(path, Some(value.into()))
+    pub fn set(&mut self, path: &str, value: impl Into<NewValue>) -> Result<()> {
+        self.change(path, Some(value.into().0))
     }
 
     /// Puts the value at a path back to its default.
     pub fn unset(&mut self, path: &str) -> Result<()> {
-        self.change(path, None)
+        // Removing a key that does not exist would pass in silence; setting it does not.
+        match self.clone().set(path, 1) {
+            Err(Error::Input(message)) if message.contains("unknown key") => {
+                Err(Error::Input(message))
+            }
+            _ => self.change(path, None),
+        }
     }
 
     /// As [`set`](Self::set), with a value as in a TOML file. Words need no quotes, and `default` unsets.
     pub fn set_text(&mut self, path: &str, text: &str) -> Result<()> {
         match (text.trim(), text.trim().parse::<Value>()) {
             ("default", _) => self.unset(path),
-            (_, Ok(value)) => self.set(path, value),
-            (text, _) => self.set(path, text.parse::<f64>().map_or(Value::from(text), Value::from)),
+            (_, Ok(value)) => self.change(path, Some(value)),
+            (text, _) => self.set(path, text.parse::<f64>().map_or(text.into(), NewValue::from)),
         }
     }
 
@@ -118,6 +145,9 @@ impl Scene {
             &values::AXES[..self.dimension()]
         };
         if let Some(index) = names.iter().position(|name| *name == key) {
+            if value.is_none() {
+                refuse!("`{path}` is one component; unset the whole vector, or give a number");
+            }
             // The vector may be left at its default, so it is written whole first.
             let vector = &path[..path.len() - key.len()];
             let components = names.iter().map(|name| self.get(&format!("{vector}{name}")));

@@ -14,6 +14,7 @@ use std::sync::Arc;
 
 pub use body::{Body, Keyframe, Material, Pin, Shape};
 pub use custom::{CustomEnergy, Point};
+pub use edit::NewValue;
 use serde::{Deserialize, Serialize};
 pub use settings::{
     Analysis, Cone, ContactModel, ContactSettings, Integrator, Numbers, Pair, SimulationSettings,

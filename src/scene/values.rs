@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use super::build::Topology;
 use super::{Body, Numbers, Scene, Shape};
-use crate::dynamics::{BodyKind, BodyParameters, Keyframe, Motion, Parameters, SoftParameters};
+use crate::dynamics::{BodyKind, BodyParameters, Motion, Parameters, SoftParameters, Waypoint};
 use crate::energy::{Elastic, Solid};
 use crate::geometry::{self, Mesh};
 use crate::math::{Pose, Quat, Real, Vec3};
@@ -113,19 +113,29 @@ impl<T: Real> Seeds<'_, T> {
         body: &Body,
         mut position: Vec3<T>,
         mut orientation: Quat<T>,
-    ) -> Vec<Keyframe<T>> {
-        let keyframes = body.path.iter().enumerate().map(|(index, key)| {
+    ) -> Vec<Waypoint<T>> {
+        // In the plane, the angle as it is written, which counts whole turns.
+        let written = orientation.rotation_vector();
+        let mut angle = written
+            + Vec3::axis(2)
+                .scaled(component(&body.orientation, 0).unwrap_or(0.0) - written.z.value());
+        let waypoints = body.path.iter().enumerate().map(|(index, key)| {
             let index = index.to_string();
+            let (path, before) =
+                (&[&body.name, "path", &index, "orientation"], (orientation, angle));
             position =
                 self.vector(&[&body.name, "path", &index, "position"], &key.position, position);
-            orientation = self.orientation(
-                &[&body.name, "path", &index, "orientation"],
-                &key.orientation,
-                orientation,
-            );
-            Keyframe { time: key.time, position, orientation }
+            let turn = if self.dimension == 2 {
+                angle = self.axial(path, &key.orientation, angle);
+                orientation = Quat::from_rotation_vector(angle);
+                angle - before.1
+            } else {
+                orientation = self.orientation(path, &key.orientation, orientation);
+                (orientation * before.0.inverse()).rotation_vector()
+            };
+            Waypoint { time: key.time, position, orientation, turn }
         });
-        keyframes.collect()
+        waypoints.collect()
     }
 
     /// A soft body's parameters and mass, and its vertices in the world.

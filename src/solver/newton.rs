@@ -144,7 +144,7 @@ impl Newton {
         let slope = dot(&self.gradient, &self.direction);
         let mut exact = false;
         for energy in problem.energies.iter_mut() {
-            exact |= energy.restrict(&self.direction);
+            exact |= energy.set_line(&self.direction);
         }
         let mut length = 1.0;
         if exact {

@@ -164,3 +164,18 @@ fn the_errors_are_means_over_rows_and_then_over_recordings() {
     close(errors.position_error.unwrap(), (2.5 + 1.0) / 2.0, 1e-12);
     close(errors.rotation_error.unwrap(), std::f64::consts::PI / 3.0, 1e-12);
 }
+
+#[test]
+fn a_fit_that_cannot_move_says_why() {
+    let (mut scene, block) = on_floor(0.1, [1e6, 1.0, 0.2], cube(0.0).velocity([1.0, 0.0, 0.0]));
+    scene.simulation.time_step = Some(1e-3);
+    let recordings = [recorded(&scene, block, 0..13)];
+    scene.contact.stiffness = Some(1e7);
+    for (path, cause) in
+        [("cube.velocity.x", "no effect"), ("cube.contact.exponent", "different contact exponents")]
+    {
+        let error =
+            Calibration::new(&scene, block).fit(path).to_recordings(&recordings).unwrap_err();
+        assert!(error.to_string().contains(cause), "{error}");
+    }
+}

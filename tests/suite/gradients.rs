@@ -264,3 +264,30 @@ fn stay_finite_in_contact_at_rest_and_at_lift_off() {
         }
     }
 }
+
+#[test]
+fn of_a_settled_body_do_not_remember_when_it_landed() {
+    let mut scene = Scene::new(1.3);
+    scene.contact.dissipation = Some(10.0);
+    let path = [Keyframe::new(1.0, [0.0, 0.0, -0.05]), Keyframe::new(2.0, [3.0, 0.0, -0.05])];
+    scene.add(Body::scripted("belt", Shape::cuboid([9.0, 1.0, 0.1]), path));
+    let block = scene.add(cube(0.1));
+    let mut simulation = scene.simulate_with(&["cube.position.z"]).unwrap();
+    simulation.advance_to(0.7).unwrap();
+    let mut pushed = simulation.clone();
+    pushed.push(block, [0.0, 8.0, 0.0], [0.0; 3]).unwrap();
+    for simulation in [&mut simulation, &mut pushed] {
+        simulation.run().unwrap();
+        let slope = simulation.sensitivity(block, "cube.position.z").unwrap();
+        assert!(slope.position.norm() < 1e-3 && slope.velocity.norm() < 1e-3, "{slope:?}");
+    }
+}
+
+#[test]
+fn of_friction_at_zero_follow_the_geometric_mean() {
+    let (mut scene, block) = on_floor(0.5, [1e6, 1.0, 0.0], cube(0.0).velocity([1.0, 0.0, 0.0]));
+    scene.simulation.time_step = Some(1e-3);
+    let simulation = run_with(&scene, &["contact.friction", "cube.contact.friction"]);
+    close(simulation.sensitivity(block, "contact.friction").unwrap().velocity.x, -0.5 * G, 1e-3);
+    assert_eq!(simulation.sensitivity(block, "cube.contact.friction").unwrap().velocity.x, 0.0);
+}

@@ -69,6 +69,8 @@ fn a_bad_path_is_refused_with_the_nearest_good_one() {
     refusal(scene.set("bal.mass", 1.0), &["did you mean `ball`"]);
     refusal(scene.set("contact.fiction", 1.0), &["did you mean `friction`"]);
     refusal(scene.set("ball.mass.of.it", 1.0), &["no such place"]);
+    refusal(scene.unset("ball.msas"), &["did you mean `mass`"]);
+    refusal(scene.unset("ball.position.z"), &["one component"]);
     scene.set("ball.mass", f64::NAN).unwrap();
     refusal(scene.build(), &["as changed", "finite"]);
 }
@@ -179,6 +181,7 @@ fn recordings_are_read_as_trackers_and_spreadsheets_write_them() {
         ("time,ball.x\n0,1\n1,2\n", ["r.csv:1", "no column is of `cube`"]),
         ("time,x (mm)\n0,1\n1,2\n", ["r.csv:1", "convert it to m"]),
         ("time,x\r\n0,1\r\n\r\n1,two\r\n", ["r.csv:4", "`two` under `x`"]),
+        ("time,x\n#REF!,1\n1,2\n", ["r.csv:2", "`#REF!` under `time`"]),
         ("time,x\n0,1\n0,2\n", ["r.csv:3", "does not come after"]),
         ("time,x\n0,1\n1,5,2,5\n", ["r.csv:3", "4 cells"]),
         ("time,qw,qx\n0,1,0\n1,1,0\n", ["r.csv:1", "needs all of"]),

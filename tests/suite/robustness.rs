@@ -1,6 +1,6 @@
 //! Faults that users of simulators run into: tunnelling, drift, sinking, and results that vary.
 
-use osculate::{Body, Scene, Shape, Simulation};
+use osculate::{Body, Keyframe, Scene, Shape, Simulation};
 
 use crate::common::*;
 
@@ -243,4 +243,63 @@ fn a_heaps_forces_are_near_those_of_a_tight_solve() {
     let mean = errors.iter().sum::<f64>() / 40.0;
 
     assert!(mean < 0.01 && errors.iter().all(|error| *error < 0.03), "{errors:?}");
+}
+
+#[test]
+fn a_jab_within_one_step_hits() {
+    let mut scene = Scene::planar(0.01);
+    scene.simulation.time_step = Some(0.01);
+    let path =
+        [(0.0, 0.0), (0.005, 0.5), (0.01, 0.0)].map(|(time, x)| Keyframe::new(time, [x, 0.0]));
+    scene.add(Body::scripted("bat", Shape::cuboid([0.1, 1.0]), path));
+    let ball = scene.add(Body::rigid("ball", Shape::sphere(0.05)).position([0.3, 0.0]));
+    assert!(run(&scene).body(ball).position.x > 0.5);
+}
+
+#[test]
+fn a_planar_path_turns_as_far_as_it_says() {
+    let mut scene = Scene::planar(0.6);
+    let path = [Keyframe::new(0.0, [0.0; 2]), Keyframe::new(1.0, [0.0; 2]).orientation(20.0)];
+    let wheel = scene.add(Body::scripted("wheel", Shape::sphere(0.1), path).orientation(7.0));
+    close(run(&scene).body(wheel).angular_velocity.z, 13.0, 1e-9);
+}
+
+#[test]
+fn a_scene_at_rest_wakes_when_it_is_pushed() {
+    let (mut scene, block) = on_floor(3.0, [1e6, 1.0, 0.5], cube(0.0));
+    scene.simulation.time_step = Some(1e-3);
+    let mut simulation = scene.simulate().unwrap();
+    simulation.advance_to(2.0).unwrap();
+    simulation.push(block, [0.5 * G + 1.0, 0.0, 0.0], [0.0; 3]).unwrap();
+    simulation.run().unwrap();
+    close(simulation.body(block).velocity.x, 1.0, 1e-3);
+}
+
+#[test]
+fn stacks_in_a_crowd_do_not_creep() {
+    let mut scene = Scene::new(12.0);
+    scene.simulation.time_step = Some(1e-3);
+    incline(&mut scene, 10.0);
+    scene.add(Body::fixed("floor", Shape::plane()));
+    for (stack, level) in
+        (0..15).flat_map(|stack| (0..2 + stack % 3).map(move |level| (stack, level)))
+    {
+        let position = [0.0, f64::from(stack), 0.025 + 0.05 * f64::from(level)];
+        scene.add(
+            Body::rigid(&format!("b{stack}-{level}"), Shape::cuboid([0.1, 0.1, 0.05]))
+                .position(position),
+        );
+    }
+    let mut simulation = scene.simulate().unwrap();
+    simulation.advance_to(2.0).unwrap();
+    let settled = simulation.bodies();
+    simulation.run().unwrap();
+    for (before, after) in settled.iter().zip(simulation.bodies()) {
+        assert!(
+            (after.position - before.position).norm() < 1e-6,
+            "{:?} to {:?}",
+            before.position,
+            after.position
+        );
+    }
 }

@@ -10,6 +10,7 @@ pub fn run(arguments: &Run) -> Result<()> {
     let started = Instant::now();
     let mut simulation = arguments.common.start()?.simulate_with(&arguments.wrt)?;
     let setup_seconds = started.elapsed().as_secs_f64();
+    simulation.model().warnings().iter().for_each(|warning| eprintln!("warning: {warning}"));
     warn_of_overlap(&simulation);
     let mut table =
         arguments.csv.as_ref().map(|path| Trajectory::create(path, &simulation)).transpose()?;
