@@ -15,6 +15,14 @@ pub enum Error {
         /// The bodies that were being solved together.
         bodies: Vec<String>,
     },
+    /// The motion is chaotic, and its sensitivities have outgrown the numbers.
+    #[error(
+        "the sensitivities overflow at t = {time} s, because the motion is chaotic; end the run sooner"
+    )]
+    Overflow {
+        /// The start of the step, in seconds.
+        time: f64,
+    },
     /// No allowed parameter values give the calibration's target.
     #[error("{0}")]
     OutOfReach(String),

@@ -158,6 +158,8 @@ pub struct Fitted {
     /// The restitution reached at each target.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub restitution: Option<Numbers>,
+    /// Whether the fit ended far from a minimum, with no step that lowers a rugged cost.
+    pub stalled: bool,
     /// The scene with the fitted values, and with the stepping that they were fitted under.
     #[serde(skip)]
     pub scene: Scene,
@@ -204,6 +206,7 @@ impl<'a> Calibration<'a> {
             coordinates,
             rollouts: AtomicUsize::new(0),
             started: Instant::now(),
+            worst_cost: 0.0,
             progress: &*self.progress,
         })
     }
@@ -215,6 +218,8 @@ pub(super) struct Search<'a> {
     pub coordinates: Vec<Coordinate>,
     pub rollouts: AtomicUsize,
     started: Instant,
+    /// The highest cost that a descent started from.
+    worst_cost: f64,
     progress: &'a (dyn Fn(usize, f64) + Sync),
 }
 
@@ -225,6 +230,14 @@ impl Search<'_> {
 
     pub fn values(&self) -> Vec<f64> {
         self.coordinates.iter().map(|coordinate| coordinate.value).collect()
+    }
+
+    /// How much each value of a trial's scene changes for a unit of its coordinate.
+    pub fn slopes(&self, scene: &Scene) -> Result<Vec<f64>> {
+        self.coordinates
+            .iter()
+            .map(|coordinate| Ok(coordinate.slope(scene.get(&coordinate.path)?)))
+            .collect()
     }
 
     pub fn scene_at(&self, values: &[f64]) -> Result<Scene> {
@@ -263,7 +276,8 @@ impl Search<'_> {
             .iter()
             .map(|coordinate| coordinate.range.map(|end| coordinate.of(end)))
             .collect();
-        let (point, squares) = minimise(&at, start, &bounds, stop)?;
+        let (first_cost, point, squares) = minimise(&at, start, &bounds, stop)?;
+        self.worst_cost = self.worst_cost.max(first_cost);
         for (value, coordinate) in values_at(&point).into_iter().zip(&mut self.coordinates) {
             coordinate.value = value;
         }
@@ -271,7 +285,9 @@ impl Search<'_> {
     }
 
     pub fn conclude(&self, squares: &Squares) -> Result<Fitted> {
-        let errors = squares.standard_errors();
+        let inside = self.coordinates.iter().all(|c| c.range[0] < c.value && c.value < c.range[1]);
+        let stalled = inside && squares.could_halve() && squares.cost > 1e-6 * self.worst_cost;
+        let errors = squares.standard_errors().filter(|_| !stalled);
         let error = |(index, c): (usize, &Coordinate)| {
             (c.path.clone(), errors.as_ref().map(|errors| errors[index] * c.slope(c.value)))
         };
@@ -286,6 +302,7 @@ impl Search<'_> {
             rollouts: self.rollouts.load(Ordering::Relaxed),
             seconds: self.started.elapsed().as_secs_f64(),
             restitution: None,
+            stalled,
             scene: self.scene_at(&self.values())?,
         })
     }

@@ -137,7 +137,7 @@ impl Trial {
             .zip((0..samples.first().map_or(0, |sample| sample.duals.len())).map(group).collect());
         impacts.ok_or_else(|| {
             Error::OutOfReach(format!(
-                "`{}` does not hit from a distance and come to a stop",
+                "`{}` has no whole impact to measure; if it starts in overlap, move it clear or give the restitution a speed (E@SPEED)",
                 scene[self.body].name
             ))
         })

@@ -63,6 +63,13 @@ impl Squares {
         }
     }
 
+    /// Whether the linear model promises to save half of the cost, as it cannot near a minimum.
+    pub fn could_halve(&self) -> bool {
+        let step =
+            self.matrix.clone().svd(true, true).solve(&self.gradient, 1e-10 * self.matrix.amax());
+        step.is_ok_and(|step| step.dot(&self.gradient) > self.cost)
+    }
+
     /// Each coordinate's standard error, if there are residuals to spare and they determine it.
     pub fn standard_errors(&self) -> Option<DVector<f64>> {
         let spare = self.count.checked_sub(self.gradient.len()).filter(|spare| *spare > 0)?;
@@ -184,13 +191,13 @@ impl Solver<Residuals<'_>, Iterate> for LevenbergMarquardt<'_> {
     }
 }
 
-/// The best point found from `start`, and the residuals there.
+/// The cost at `start`, the best point found from it, and the residuals there.
 pub fn minimise(
     residuals: &dyn Fn(&[f64]) -> Result<Squares>,
     start: Vec<f64>,
     bounds: &[[f64; 2]],
     stop: Stop,
-) -> Result<(Vec<f64>, Squares)> {
+) -> Result<(f64, Vec<f64>, Squares)> {
     let solver = LevenbergMarquardt {
         bounds,
         gain: stop.gain,
@@ -199,6 +206,7 @@ pub fn minimise(
         damping: 1e-4,
         refusal: None,
     };
+    let first_cost = solver.squares.cost;
     let executor = Executor::new(Residuals(residuals), solver)
         .configure(|state| state.max_iters(stop.iterations).target_cost(stop.cost));
     let result =
@@ -209,6 +217,6 @@ pub fn minimise(
         {
             Err(error)
         }
-        solver => Ok((solver.point, solver.squares)),
+        solver => Ok((first_cost, solver.point, solver.squares)),
     }
 }

@@ -210,7 +210,7 @@ impl Calibration<'_> {
         } else {
             Numbers::List(restitutions)
         };
-        Ok(Fitted { restitution: Some(restitution), ..fitted })
+        Ok(Fitted { restitution: Some(restitution), stalled: false, ..fitted })
     }
 }
 

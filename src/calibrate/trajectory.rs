@@ -2,7 +2,7 @@
 //!
 //! A tumbling body's path is a rugged function of the parameters. So where the recordings have
 //! whole states, the fit first restarts from them every few samples, and lengthens these windows
-//! until each recording is one.
+//! until each recording is one. Where they have not, it starts with their beginnings.
 
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
@@ -15,12 +15,15 @@ use super::least_squares::{Squares, Stop};
 use crate::dynamics::{BodyId, BodyKind, BodyState, Model, Simulation};
 use crate::error::{Result, refuse};
 use crate::formats::{COLUMNS, Recording, Sample};
-use crate::math::{Quat, Real, Vec3};
+use crate::math::{Dual, Quat, Real, Scalar, TANGENTS, Vec3};
 use crate::scene::Scene;
 
 /// The samples in the first windows, and the factor by which they grow.
 const FIRST_WINDOW: usize = 8;
 const WINDOW_GROWTH: usize = 4;
+/// Motion counts as chaotic once a large change of a value would move the body this many times
+/// as far as it has come.
+const CHAOS: f64 = 10.0;
 
 /// How far a scene's motion is from recordings: the mean over each one's rows, then over them all.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
@@ -133,11 +136,11 @@ fn check(model: &Model, body: BodyId, recordings: &[Recording]) -> Result<()> {
 fn follow(
     model: &Arc<Model>,
     body: BodyId,
-    recording: &Recording,
+    samples: &[Sample],
     window: usize,
     mut visit: impl FnMut(&Simulation, &Sample),
 ) -> Result<()> {
-    let (mut simulation, start) = (Simulation::new(Arc::clone(model)), &recording.samples[0]);
+    let (mut simulation, start) = (Simulation::new(Arc::clone(model)), &samples[0]);
     // Without a scripted path nothing depends on the clock, and a tracker's may be too large to step on.
     let origin = if model.bodies().any(|body| model.kind(body) == BodyKind::Scripted) {
         0.0
@@ -146,7 +149,7 @@ fn follow(
     };
     simulation.restart(start.time - origin, body, &start.values);
     let mut since = 0;
-    for sample in &recording.samples {
+    for sample in samples {
         simulation.advance_to(sample.time - origin)?;
         visit(&simulation, sample);
         if since >= window && is_whole(model, sample) {
@@ -176,7 +179,7 @@ pub fn evaluate(scene: &Scene, body: BodyId, recordings: &[Recording]) -> Result
     };
     let means = recordings.par_iter().map(|recording| {
         let mut lengths = [Vec::new(), Vec::new()];
-        follow(&model, body, recording, usize::MAX, |simulation, sample| {
+        follow(&model, body, &recording.samples, usize::MAX, |simulation, sample| {
             let Differences { position, rotation, .. } =
                 Differences::new(&simulation.body(body), sample);
             for (lengths, vector) in lengths.iter_mut().zip([position, rotation]) {
@@ -191,6 +194,46 @@ pub fn evaluate(scene: &Scene, body: BodyId, recordings: &[Recording]) -> Result
     let [position_error, rotation_error] =
         [0, 1].map(|i| mean(means.iter().filter_map(|means| means[i]).collect()));
     Ok(TrajectoryErrors { position_error, rotation_error })
+}
+
+/// How a recording is held against a model with sensitivities.
+struct Comparison<'a> {
+    model: &'a Arc<Model>,
+    body: BodyId,
+    kind: Measured,
+    arm: f64,
+    /// The change of each fitted value that counts as large.
+    slopes: &'a [f64],
+}
+
+impl Comparison<'_> {
+    fn squares(&self, samples: &[Sample], window: usize) -> Result<Squares> {
+        let Self { model, body, kind, arm, slopes } = *self;
+        let (mut squares, mut chaotic) = (Squares::new(slopes.len()), false);
+        let (mut first, mut reach) = (None, model.bodies[body.0].thickness);
+        follow(model, body, samples, window, |simulation, sample| {
+            let states: Vec<_> =
+                (0..model.tangents.len()).map(|group| simulation.dual_body(body, group)).collect();
+            let position = states[0].position.value();
+            reach = reach.max((position - *first.get_or_insert(position)).norm());
+            let swing = |(index, slope): (usize, &f64)| {
+                states[index / TANGENTS].position.tangent(index % TANGENTS).norm() * slope
+            };
+            let wild = slopes.iter().enumerate().map(swing).any(|swing| swing > CHAOS * reach);
+            // Past that, derivatives say nothing of any real step: the rows count in the cost alone.
+            chaotic = wild || (chaotic && window >= samples.len());
+            let groups: Vec<_> = states
+                .iter()
+                .map(|state| Differences::new(state, sample).residuals(kind, arm))
+                .collect();
+            for index in 0..groups[0].len() {
+                squares.add(|group| {
+                    if chaotic { Dual::of(groups[0][index].value) } else { groups[group][index] }
+                });
+            }
+        })?;
+        Ok(squares)
+    }
 }
 
 impl Calibration<'_> {
@@ -212,7 +255,8 @@ impl Calibration<'_> {
             });
 
         let mut search = self.search(self.scene.clone(), |_| None)?;
-        let mut window = if restartable { FIRST_WINDOW } else { longest };
+        let mut window =
+            if restartable { FIRST_WINDOW } else { longest.div_ceil(WINDOW_GROWTH.pow(2)).max(2) };
         loop {
             let last = window >= longest;
             let stop = Stop {
@@ -222,27 +266,21 @@ impl Calibration<'_> {
             };
             let squares = search.descend(stop, |search, scene| {
                 search.rollouts.fetch_add(recordings.len(), Ordering::Relaxed);
-                let (model, none) = (
-                    Arc::new(scene.build_with(&search.paths())?),
-                    Squares::new(search.coordinates.len()),
-                );
+                let (model, slopes) =
+                    (Arc::new(scene.build_with(&search.paths())?), search.slopes(&scene)?);
                 let each = recordings.par_iter().map(|recording| {
-                    let mut squares = none.clone();
-                    follow(&model, body, recording, window, |simulation, sample| {
-                        let of_group = |group| {
-                            Differences::new(&simulation.dual_body(body, group), sample)
-                                .residuals(kind, arm)
-                        };
-                        let groups: Vec<_> = (0..model.tangents.len()).map(of_group).collect();
-                        (0..groups[0].len())
-                            .for_each(|index| squares.add(|group| groups[group][index]));
-                    })?;
-                    Ok(squares)
+                    let samples = &recording.samples[..if restartable {
+                        recording.samples.len()
+                    } else {
+                        window.min(recording.samples.len())
+                    }];
+                    Comparison { model: &model, body, kind, arm, slopes: &slopes }
+                        .squares(samples, window)
                 });
                 // Summed in order, so that the threads leave no trace.
                 each.collect::<Vec<Result<_>>>()
                     .into_iter()
-                    .try_fold(none.clone(), |sum, squares| Ok(sum.merged(squares?)))
+                    .try_fold(Squares::new(slopes.len()), |sum, squares| Ok(sum.merged(squares?)))
             })?;
             if last {
                 if let Some(idle) = squares.matrix.diagonal().iter().position(|size| *size == 0.0) {

@@ -225,6 +225,16 @@ impl Swept {
         (self.passed, self.loaded) = (self.impulse - old, true);
     }
 
+    /// Turns `passed` from the velocity into the slip that a stuck site's impulse does not answer.
+    #[inline(always)]
+    fn keep_unresisted_slip(&mut self) {
+        let (load, friction) = (self.impulse.dot(self.normal), self.impulse.across(self.normal));
+        let limit = self.friction * load * 0.999;
+        let slip = self.passed - self.anchor + friction * (self.grip.recip() - self.slipping);
+        self.passed =
+            Vec3::select(friction.norm_squared().below(limit * limit), slip, Vec3::zero());
+    }
+
     /// Applies `passed` to the bodies.
     #[inline(always)]
     fn apply(&self, twists: &mut [Twist]) {
@@ -257,6 +267,12 @@ impl Sweeps {
         }
         // Beyond the range of single precision, the guess stays as it was.
         change.is_finite() && self.finish(contacts, velocities) && change <= tolerance * tolerance
+    }
+
+    /// After a run, the slip that the impulse at this place does not answer.
+    #[inline(always)]
+    pub fn unresisted_slip(&self, place: usize) -> Vec3 {
+        self.groups[place / LANES].passed.map(|slip| slip.lane(place % LANES))
     }
 
     /// Applies last step's impulses.
@@ -329,6 +345,7 @@ impl Sweeps {
                     swept.read(&self.twists);
                     *impulse = (swept.impulse * swept.unit).map(Narrow::to_lanes);
                     *depth = site.depth - swept.passed.dot(swept.normal).to_lanes() * contacts.step;
+                    swept.keep_unresisted_slip();
                     let unusual = site.law.exponent - 1.0
                         + site.friction.viscous
                         + site.friction.stiction_velocity;

@@ -4,7 +4,7 @@
 //! huge, and it cancels afterwards; a step size that suits y cannot resolve the cancellation. So a
 //! step carries δy + s ẏ instead: the derivative at the same moment *of the impact*. That is exact
 //! for any s, and with the impact's own delay nothing is left to cancel. Each body's clock has the
-//! delay of the last impact on its island, and results are moved back to fixed time after each step.
+//! delay of the last impact or halt of sliding on its island, and results are moved back to fixed time after each step.
 //!
 //! Two impacts at once have two delays. A pair in an impact of its own therefore sees each body
 //! moved on by the difference σ between its clock and the body's. Its force F then lacks σ Ḟ,

@@ -238,7 +238,15 @@ impl PairSearch<'_> {
         let mut offer = |feature, vertex, at: Proximity, velocity: Vec3| {
             let rate = -velocity.dot(at.normal);
             if at.depth + self.travel * rate.at_least(0.0) > -slack {
-                touches.push(Touch { bodies, feature, vertex, at, rate, previous: NO_NODE });
+                touches.push(Touch {
+                    bodies,
+                    feature,
+                    vertex,
+                    at,
+                    rate,
+                    unresisted: Vec3::zero(),
+                    previous: NO_NODE,
+                });
             }
         };
         let layout = &self.model.bodies[a];
@@ -321,7 +329,9 @@ fn link(model: &Model, before: &[Touch], touches: &mut [Touch]) {
                 NO_NODE => old.iter().position(|old| old.feature == touch.feature),
                 vertex => old.binary_search_by_key(&vertex, |old| old.vertex).ok(),
             };
-            touch.previous = same.map_or(NO_NODE, |index| first + index as u32);
+            if let Some(same) = same {
+                (touch.previous, touch.unresisted) = (first + same as u32, old[same].unresisted);
+            }
             unmatched |= same.is_none() && touch.vertex == NO_NODE;
         }
         for index in 0..if unmatched { pair.len() } else { 0 } {

@@ -91,7 +91,7 @@ impl Controller {
             let step =
                 fit(self.lookout.plan(model, solver, state, proposal, self.accuracy, true), room);
             let solved = step > usual && self.attempt(model, solver, pushes, state, step).is_ok();
-            if solved && self.error(model, state, step, true).0 <= 1.0 {
+            if solved && !self.rebounds() && self.error(model, state, step, true).0 <= 1.0 {
                 if self.error(model, state, step, false).0 <= 1.0 {
                     (state.control.next_step, state.control.short_steps) = (step, 0);
                 }
@@ -166,6 +166,14 @@ impl Controller {
         base.advance_from(start, model, length - step);
         base.blend_velocities(start, first, BETA);
         run(base, first, state.time + length, &[(start, 1.0 - BETA), (first, BETA)], second)
+    }
+
+    /// Whether a touch that pressed in the first stage has let go in the second. The second stage
+    /// overshoots a body that the first stopped, so a long step would then feed the vibration.
+    fn rebounds(&self) -> bool {
+        let loaded =
+            |state: &State| state.motion.forces.iter().filter(|force| !force.vanishes()).count();
+        loaded(&self.second) < loaded(&self.first)
     }
 
     /// The largest error of any body, over what is allowed, and that body.

@@ -1,12 +1,14 @@
-//! Looks ahead for impacts, so that an error-controlled step ends where one starts or ends.
+//! Looks ahead for impacts, so that an error-controlled step ends where one starts or ends, and
+//! sets the [`clocks`](super::clocks) by them.
 
+use super::clocks::Clocks;
 use super::collision::Horizon;
 use super::model::{BodyKind, Model};
 use super::sites::PairSites;
 use super::stage::StageSolver;
-use super::state::{LiveImpact, State, Touch, pair_ranges};
+use super::state::{LiveImpact, Motion, State, Touch, pair_ranges};
 use super::terms::{StageContext, StageNumbers};
-use crate::math::{Dual, Scalar};
+use crate::math::{Dual, Scalar, Vec3};
 
 /// After this many times the time to stop, a pair that still touches is resting.
 const SETTLING: f64 = 30.0;
@@ -15,6 +17,7 @@ const SETTLING: f64 = 30.0;
 pub struct Lookout {
     touches: Vec<Touch>,
     landings: Vec<Landing>,
+    halts: Vec<Halt>,
 }
 
 /// A touch that is about to close.
@@ -27,6 +30,16 @@ struct Landing {
     gentle: bool,
     /// The time in which the contact would stop the body.
     stopping: f64,
+}
+
+/// A sliding touch whose slip is about to pass through zero, where friction jumps.
+#[derive(Clone, Copy, Debug)]
+struct Halt {
+    touch: usize,
+    /// From now.
+    time: f64,
+    /// The slip's direction, over the rate at which it slows.
+    weight: Vec3,
 }
 
 /// The speed under which a body counts as slow: a tenth of that of a fall through its own thickness.
@@ -75,6 +88,7 @@ impl Lookout {
         };
 
         self.landings.clear();
+        self.halts.clear();
         let mut limit = step;
         for range in pair_ranges(&self.touches) {
             let bodies = self.touches[range.start].bodies;
@@ -83,6 +97,7 @@ impl Lookout {
             let slow = 0.1 * slow_speed(model, a, state.control.peak_speed);
             // A soft body lands vertex by vertex; the first makes the impact.
             let soft = model.bodies[a].kind == BodyKind::Soft;
+            let rough = model.law(&model.parameters, bodies).friction.coefficient > 0.0;
             let quiet = soft && state.presses(bodies);
             for index in range {
                 let touch = &self.touches[index];
@@ -92,6 +107,18 @@ impl Lookout {
                     let release = touch.at.depth / -touch.rate;
                     if !soft && !settling && touch.rate < -slow && release > 0.03 * step {
                         limit = limit.min(0.99 * release);
+                    }
+                    if !soft && rough && !state.tangents.is_empty() {
+                        let slip = pair
+                            .velocity(touch, touch.at.point, &motion.velocities)
+                            .across(touch.at.normal);
+                        let slowing =
+                            -pair.velocity(touch, touch.at.point, &state.accelerations).dot(slip);
+                        if slip.norm() > 0.1 * slow && slowing > 0.0 {
+                            let (time, weight) =
+                                (slip.norm_squared() / slowing, slip * slowing.recip());
+                            self.halts.push(Halt { touch: index, time, weight });
+                        }
                     }
                     continue;
                 }
@@ -128,6 +155,8 @@ impl Lookout {
             }
         }
         self.landings.retain(|landing| landing.time < 1.5 * limit);
+        self.halts.retain(|halt| halt.time < 1.5 * limit);
+        self.time_halts(&context, solver, state);
         self.record(&context, solver, state);
         limit
     }
@@ -139,15 +168,10 @@ impl Lookout {
         let bodies_of = |landing: &Landing| self.touches[landing.touch].bodies;
         for landings in self.landings.chunk_by(|a, b| bodies_of(a) == bodies_of(b)) {
             let (bodies, first) = (bodies_of(&landings[0]), landings[0]);
-            let delays = self.delays(context, state, landings);
-            for (clocks, delay) in state.control.delays.iter_mut().zip(&delays) {
-                solver
-                    .islands
-                    .of(bodies[0] as usize)
-                    .bodies
-                    .iter()
-                    .for_each(|&body| clocks[body] = *delay);
-            }
+            let delays = mean_delays(context, state, bodies, landings, |pair, _, landing| {
+                pair.measure(&self.touches[landing.touch]).depth * -landing.speed.recip()
+            });
+            set_clocks(solver, state, bodies, &delays);
             let until = state.time + first.time + SETTLING * first.stopping;
             let ongoing = impacts
                 .iter()
@@ -162,27 +186,61 @@ impl Lookout {
         state.control.impacts = impacts;
     }
 
-    /// For each group of tangents, the mean of −δdepth/speed over one pair's landings.
-    fn delays(&self, context: &StageContext, state: &State, landings: &[Landing]) -> Vec<Dual> {
-        let groups =
-            state.tangents.iter().zip(&context.model.tangents).map(|(motion, parameters)| {
-                let mut poses = Vec::new();
-                motion.place(context.model, &mut poses);
-                let numbers = StageNumbers {
-                    parameters,
-                    base: motion,
-                    ahead: motion,
-                    poses: &poses,
-                    delays: &[],
-                };
-                let pair =
-                    PairSites::new(context, &numbers, self.touches[landings[0].touch].bodies, None);
-                landings.iter().fold(Dual::zero(), |sum, landing| {
-                    let depth = pair.measure(&self.touches[landing.touch]).depth;
-                    sum - (depth - depth.value) * (landing.speed * landings.len() as f64).recip()
-                })
+    /// Sets the clocks by each halt. Friction's jump then comes at the same moment
+    /// whatever the parameters are, and no step can pass over its derivative.
+    fn time_halts(&self, context: &StageContext, solver: &StageSolver, state: &mut State) {
+        if self.halts.is_empty() {
+            return;
+        }
+        // Measured on the present clocks, or the small change would drown in a stiff impact's derivatives.
+        let mut aligned = state.clone();
+        Clocks { model: context.model, control: &state.control }.align(&mut aligned, 1.0);
+        let bodies_of = |halt: &Halt| self.touches[halt.touch].bodies;
+        for halts in self.halts.chunk_by(|a, b| bodies_of(a) == bodies_of(b)) {
+            let bodies = bodies_of(&halts[0]);
+            let mut delays = mean_delays(context, &aligned, bodies, halts, |pair, motion, halt| {
+                let touch = &self.touches[halt.touch];
+                pair.velocity(touch, pair.measure(touch).point, &motion.velocities)
+                    .dot(Vec3::of(halt.weight))
             });
-        groups.collect()
+            for (delay, clocks) in delays.iter_mut().zip(&aligned.control.delays) {
+                *delay += clocks[bodies[0] as usize];
+            }
+            set_clocks(solver, state, bodies, &delays);
+            if let Some(impact) =
+                state.control.impacts.iter_mut().find(|impact| impact.bodies == bodies)
+            {
+                impact.delays = delays;
+            }
+        }
+    }
+}
+
+/// For each group of tangents, the mean derivative of the time to each of a pair's events.
+fn mean_delays<E>(
+    context: &StageContext,
+    state: &State,
+    bodies: [u32; 2],
+    events: &[E],
+    time_to: impl Fn(&PairSites<Dual>, &Motion<Dual>, &E) -> Dual,
+) -> Vec<Dual> {
+    let delays = state.tangents.iter().zip(&context.model.tangents).map(|(motion, parameters)| {
+        let mut poses = Vec::new();
+        motion.place(context.model, &mut poses);
+        let numbers =
+            StageNumbers { parameters, base: motion, ahead: motion, poses: &poses, delays: &[] };
+        let pair = PairSites::new(context, &numbers, bodies, None);
+        let sum =
+            events.iter().fold(Dual::zero(), |sum, event| sum + time_to(&pair, motion, event));
+        (sum - sum.value) * (events.len() as f64).recip()
+    });
+    delays.collect()
+}
+
+/// Sets the clock of every body in a pair's island.
+fn set_clocks(solver: &StageSolver, state: &mut State, bodies: [u32; 2], delays: &[Dual]) {
+    for (clocks, delay) in state.control.delays.iter_mut().zip(delays) {
+        solver.islands.of(bodies[0] as usize).bodies.iter().for_each(|&body| clocks[body] = *delay);
     }
 }
 

@@ -16,8 +16,10 @@ use crate::solver::{Method, Newton, Norm, Problem, Unknowns};
 
 /// More rigid bodies than this are a heap.
 const FEW_BODIES: usize = 12;
-/// In a scene of more dynamic bodies than this, any two that touch are a heap.
+/// In a scene of more dynamic bodies than this, any two that touch and move are a heap.
 const CROWD: usize = 40;
+/// A heap is quiet when no body is faster than this share of what its loads give it in a step.
+const QUIET: f64 = 0.3;
 /// The sweeps stop when the impulses change by this share of the tolerance.
 const SWEEP_SHARE: f64 = 0.3;
 /// With more nodes than this, in the plane and in space, soft bodies are solved by iteration.
@@ -44,6 +46,8 @@ pub struct Island {
     terms: Terms<f64>,
     free: Vec<Vec3>,
     planar: bool,
+    /// Whether the sweeps' answer would do.
+    rough: bool,
     /// Whether the sweeps' answer stood, so that Newton has not seen it.
     swept: bool,
     norm: Norm,
@@ -85,14 +89,18 @@ impl Island {
     #[inline(always)]
     fn weigh(&mut self, context: &StageContext, members: &Members) {
         let Terms { inertia, loads, elasticity, .. } = &self.terms;
+        // The sweeps' small errors make a heap tremble, which shows once it has all but stopped.
+        let moves = |(v, (mass, impulse)): (&Vec3, (&f64, &Vec3))| {
+            (*v * *mass).norm_squared() > QUIET * QUIET * impulse.norm_squared()
+        };
+        let mut momenta =
+            inertia.base.iter().zip(inertia.masses().iter().zip(&loads.impulses)).step_by(2);
+        self.rough =
+            members.bodies.len() > 1 && context.model.settings.is_rough() && momenta.any(moves);
         self.class = match members.bodies.len() {
             _ if !elasticity.is_empty() => Class::Soft,
             1 => Class::Few,
-            ..=FEW_BODIES
-                if !(context.model.dynamic_bodies > CROWD && context.model.settings.is_rough()) =>
-            {
-                Class::Few
-            }
+            ..=FEW_BODIES if !(self.rough && context.model.dynamic_bodies > CROWD) => Class::Few,
             _ => Class::Heap,
         };
         inertia.invert(&mut self.norm.inverse_masses);
@@ -185,10 +193,7 @@ impl Island {
         let settled =
             self.sweeps.run(&mut self.contacts, inverses, &mut self.velocities, tolerance);
         Unknowns { free: &self.free, planar: false }.restrict(&mut self.velocities);
-        settled
-            && steady
-            && context.model.settings.is_rough()
-            && self.terms.potentials.terms.is_empty()
+        settled && steady && self.rough && self.terms.potentials.terms.is_empty()
     }
 
     fn tolerance(&self, context: &StageContext) -> f64 {
@@ -235,6 +240,16 @@ impl Island {
             rounding_scale: extent / context.step,
         };
         work(&mut self.newton, &mut problem, &mut self.velocities)
+    }
+
+    /// See [`Touch::unresisted`].
+    #[inline(always)]
+    pub fn unresisted_slip(&self, site: usize) -> Vec3 {
+        if self.swept {
+            self.sweeps.unresisted_slip(self.contacts.places[site] as usize)
+        } else {
+            Vec3::zero()
+        }
     }
 
     pub fn for_each_energy(&mut self, visit: &mut impl FnMut(&str, &mut dyn Energy, &[Vec3])) {

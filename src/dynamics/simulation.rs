@@ -199,6 +199,12 @@ impl Simulation {
     }
 
     fn failure(&self, bodies: &[usize]) -> Error {
+        let mut derivatives = self.state.tangents.iter().flat_map(|tangent| &tangent.velocities);
+        if derivatives
+            .any(|v| v.to_array().iter().any(|x| x.tangents.iter().any(|x| x.abs() > 1e100)))
+        {
+            return Error::Overflow { time: self.state.time };
+        }
         let bodies = bodies.iter().map(|&body| self.model.bodies[body].name.clone()).collect();
         Error::NoConvergence { time: self.state.time, bodies }
     }

@@ -144,7 +144,7 @@ impl<'a, T: Real> PairSites<'a, T> {
         if let Some(force) = numbers.base.forces.get(touch.previous as usize)
             && !law.friction.regularised()
         {
-            site.anchor = force.across(at.normal) * self.give;
+            site.anchor = (*force * self.give - Vec3::of(touch.unresisted)).across(at.normal);
         }
         if let Some(soft) = &numbers.parameters.bodies[self.bodies[0]].soft {
             if law.nodal {

@@ -7,7 +7,7 @@ use super::collision::{Detector, Horizon};
 use super::island::Island;
 use super::islands::{Islands, Members};
 use super::model::{BodyKind, Model};
-use super::state::{Motion, State};
+use super::state::{Motion, State, Touch};
 use super::tangents::Tangents;
 use super::terms::{StageContext, StageNumbers};
 use crate::math::{Dual, Pose, Real, Vec3, vectorised};
@@ -149,8 +149,9 @@ impl StageSolver {
             let mut site = 0;
             for range in &members.pairs {
                 for touch in range.clone() {
-                    (next.motion.forces[touch], next.touches[touch].at.depth) =
-                        island.contacts.outcome(site);
+                    let Touch { at, unresisted, .. } = &mut next.touches[touch];
+                    (next.motion.forces[touch], at.depth) = island.contacts.outcome(site);
+                    *unresisted = island.unresisted_slip(site);
                     site += 1;
                 }
             }

@@ -27,6 +27,9 @@ pub struct Touch {
     pub at: Proximity,
     /// The closing speed when it was found.
     pub rate: f64,
+    /// The slip of a stuck touch that its force does not account for, which an inexact solve leaves.
+    /// Friction remembers it, or the touch would creep.
+    pub unresisted: Vec3,
     /// The touch of the state before that this one continues, if it is in range.
     pub previous: u32,
 }
@@ -40,7 +43,7 @@ pub struct LiveImpact {
     pub gentle: bool,
     /// The time after which the pair counts as resting.
     pub until: f64,
-    /// The derivatives of the time of first touch.
+    /// The pair's clock: the derivatives of the time of first touch, or of a halt of sliding since.
     pub delays: Vec<Dual>,
 }
 

@@ -86,6 +86,11 @@ impl Narrow {
         Lanes([a.into(), b.into(), c.into(), d.into()])
     }
 
+    #[inline(always)]
+    pub fn lane(self, lane: usize) -> f64 {
+        self.0.to_array()[lane].into()
+    }
+
     /// One vector, with its components in the first three lanes.
     #[inline(always)]
     pub fn from_vector(v: Vec3) -> Self {

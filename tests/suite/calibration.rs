@@ -179,3 +179,20 @@ fn a_fit_that_cannot_move_says_why() {
         assert!(error.to_string().contains(cause), "{error}");
     }
 }
+
+#[test]
+fn a_chaotic_rattle_at_the_end_does_not_stop_a_fit() {
+    let rod =
+        Body::rigid("rod", Shape::capsule(0.02, 0.15)).mass(0.3).orientation([1.0, 0.0, 0.5, 0.0]);
+    let (mut scene, rod) = on_floor(1.5, [1e6, 0.6, 0.22], rod.position([0.0, 0.0, 0.15]));
+    let mut recording = recorded(&scene, rod, 0..3);
+    recording.samples.dedup_by(|later, earlier| later.time < earlier.time + 0.01);
+    (scene.contact.dissipation, scene.contact.friction) = (Some(1.0), Some(0.5));
+    let fitted = Calibration::new(&scene, rod)
+        .fit("contact.friction")
+        .fit("contact.dissipation")
+        .to_recordings(&[recording])
+        .unwrap();
+    close(fitted.parameters["contact.friction"], 0.22, 1e-2);
+    close(fitted.parameters["contact.dissipation"], 0.6, 1e-2);
+}

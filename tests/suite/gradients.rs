@@ -291,3 +291,28 @@ fn of_friction_at_zero_follow_the_geometric_mean() {
     close(simulation.sensitivity(block, "contact.friction").unwrap().velocity.x, -0.5 * G, 1e-3);
     assert_eq!(simulation.sensitivity(block, "cube.contact.friction").unwrap().velocity.x, 0.0);
 }
+
+#[test]
+fn of_impacts_in_which_the_slip_reverses() {
+    let rod =
+        Body::rigid("rod", Shape::capsule(0.02, 0.15)).mass(0.3).orientation([1.0, 0.0, 0.5, 0.0]);
+    let (mut scene, rod) =
+        on_floor(0.3, [3e7, 0.3, 0.35], rod.position([0.0, 0.0, 0.3]).velocity([0.5, 0.2, 0.0]));
+    let slope =
+        run_with(&scene, &["contact.friction"]).sensitivity(rod, "contact.friction").unwrap();
+    scene.simulation.accuracy = Some(1e-7);
+    let [ahead, behind] = [0.3505, 0.3495].map(|friction| {
+        scene.contact.friction = Some(friction);
+        run(&scene).body(rod)
+    });
+    for (exact, ahead, behind) in [
+        (slope.position, ahead.position, behind.position),
+        (slope.velocity, ahead.velocity, behind.velocity),
+    ] {
+        let difference = (ahead - behind) * 1e3;
+        assert!(
+            (exact - difference).norm() < 2e-2 * difference.norm(),
+            "{exact:?} for {difference:?}"
+        );
+    }
+}

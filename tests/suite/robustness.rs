@@ -303,3 +303,11 @@ fn stacks_in_a_crowd_do_not_creep() {
         );
     }
 }
+
+#[test]
+fn a_dropped_rod_stops_rocking() {
+    let rod =
+        Body::rigid("rod", Shape::capsule(0.02, 0.15)).mass(0.3).orientation([1.0, 0.0, 0.5, 0.0]);
+    let (scene, rod) = on_floor(6.0, [1e6, 1.0, 0.5], rod.position([0.0, 0.0, 0.15]));
+    close(run(&scene).body(rod).contact_force.z, 0.3 * G, 1e-4);
+}

@@ -30,6 +30,11 @@ pub fn calibrate(arguments: &Calibrate) -> Result<()> {
     drop(calibration);
 
     print(common.json, &fitted, || describe(&fitted))?;
+    if fitted.stalled {
+        eprintln!(
+            "warning: the fit stalled on a rugged cost, far from a minimum; try another start, or shorter recordings"
+        );
+    }
     if fitted.scene.simulation.time_step != scene.simulation.time_step {
         eprintln!(
             "note: fixed steps damp an impact, so the fit and the fitted scene leave out `time_step`"

@@ -1,14 +1,15 @@
 use std::time::Instant;
 
 use osculate::report::{Summary, Trajectory, rounded};
-use osculate::{Result, Simulation};
+use osculate::{Result, Scene, Simulation};
 
 use crate::arguments::Run;
 use crate::output::{Progress, print};
 
 pub fn run(arguments: &Run) -> Result<()> {
     let started = Instant::now();
-    let mut simulation = arguments.common.start()?.simulate_with(&arguments.wrt)?;
+    let scene = arguments.common.start()?;
+    let mut simulation = scene.simulate_with(&arguments.wrt)?;
     let setup_seconds = started.elapsed().as_secs_f64();
     simulation.model().warnings().iter().for_each(|warning| eprintln!("warning: {warning}"));
     warn_of_overlap(&simulation);
@@ -36,6 +37,8 @@ pub fn run(arguments: &Run) -> Result<()> {
     }
     drop(progress);
 
+    warn_of_chaos(&scene, &simulation)?;
+
     // A run that failed still gives all that it computed.
     let written = table.map_or(Ok(()), Trajectory::finish);
     let summary = Summary::new(&simulation, setup_seconds);
@@ -61,4 +64,29 @@ fn warn_of_overlap(simulation: &Simulation) {
         "warning: `{first}` starts {} m inside `{second}`{others}",
         rounded(deepest.penetration)
     );
+}
+
+/// Warns where 1 % of a value would, by its sensitivity, move a body farther than any has moved.
+fn warn_of_chaos(scene: &Scene, simulation: &Simulation) -> Result<()> {
+    let model = simulation.model();
+    let moved = model.bodies().map(|body| simulation.max_displacement(body)).fold(0.0, f64::max);
+    for path in model.wrt() {
+        // A coordinate's size says nothing of its scale, so it counts as no more than the motion.
+        let value = scene.get(path)?.abs().min(if path.contains(".position.") {
+            moved
+        } else {
+            f64::INFINITY
+        });
+        let steepest = simulation
+            .sensitivities(path)?
+            .iter()
+            .map(|slope| slope.position.max_abs())
+            .fold(0.0, f64::max);
+        if 0.01 * value * steepest > moved && moved > 1e-3 && !path.contains(".shape.") {
+            eprintln!(
+                "warning: the motion is chaotic: its sensitivity to `{path}` holds for tiny changes alone"
+            );
+        }
+    }
+    Ok(())
 }
