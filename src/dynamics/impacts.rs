@@ -114,7 +114,8 @@ impl Lookout {
                             .across(touch.at.normal);
                         let slowing =
                             -pair.velocity(touch, touch.at.point, &state.accelerations).dot(slip);
-                        if slip.norm() > 0.1 * slow && slowing > 0.0 {
+                        // A stuck touch has a slip of the order of the allowed error.
+                        if slip.norm() > 1e3 * accuracy * slow && slowing > 0.0 {
                             let (time, weight) =
                                 (slip.norm_squared() / slowing, slip * slowing.recip());
                             self.halts.push(Halt { touch: index, time, weight });
