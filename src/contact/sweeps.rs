@@ -13,10 +13,14 @@ use crate::math::{LANES, Lanes, Link, Mat3, NO_NODE, Narrow, Scalar, Vec3, vecto
 
 /// With fewer, the error that each step hands to the next does not die away, and a heap at rest trembles.
 const FEWEST_SWEEPS: usize = 4;
-const MOST_SWEEPS: usize = 40;
-/// Sweeps give an answer only where no site is stiffer than this: h² k times its mobility. In a
-/// stiffer heap they crawl, and a small change no longer means a small error.
-const STIFFEST: f64 = 30.0;
+/// A site's stiffness for the sweeps is h² k times its mobility, and their error can be that many
+/// times their last change. Up to this stiffness, they stop at the tolerance or after this many.
+const USUAL_STIFFNESS: f64 = 30.0;
+const USUAL_SWEEPS: f64 = 40.0;
+/// A stiffer heap gets a tighter tolerance and more sweeps in proportion, as far as these. Beyond
+/// that stiffness, single precision cannot show a change small enough for an answer.
+const STIFFEST: f64 = 1e4;
+const MOST_SWEEPS: f64 = 500.0;
 /// Over-relaxation: the bodies are taken to answer this much less than they do.
 const EAGERNESS: f64 = 1.3;
 
@@ -258,15 +262,25 @@ impl Sweeps {
         tolerance: f64,
     ) -> bool {
         self.start(contacts, inverse_masses, velocities);
+        let springs = self
+            .groups
+            .iter()
+            .fold(Narrow::of(USUAL_STIFFNESS), |most, group| group.spring.at_least(most));
+        let stiffness = springs.to_lanes().0.into_iter().fold(0.0, f64::max);
+        let excess = stiffness.min(STIFFEST) / USUAL_STIFFNESS;
+        let tolerance = tolerance / excess;
         let mut change = f64::INFINITY;
-        for count in 1..=MOST_SWEEPS {
+        for count in 1..=(USUAL_SWEEPS * excess).min(MOST_SWEEPS) as usize {
             change = self.sweep();
             if count >= FEWEST_SWEEPS && change <= tolerance * tolerance {
                 break;
             }
         }
         // Beyond the range of single precision, the guess stays as it was.
-        change.is_finite() && self.finish(contacts, velocities) && change <= tolerance * tolerance
+        change.is_finite()
+            && self.finish(contacts, velocities)
+            && stiffness <= STIFFEST
+            && change <= tolerance * tolerance
     }
 
     /// After a run, the slip that the impulse at this place does not answer.
@@ -330,7 +344,7 @@ impl Sweeps {
         )
     }
 
-    /// Hands the result over, and tells whether the sweeps' laws are the sites' own and soft enough.
+    /// Hands the result over, and tells whether the sweeps' laws are the sites' own.
     fn finish(&mut self, contacts: &mut Contacts, velocities: &mut [Vec3]) -> bool {
         vectorised(
             #[inline(always)]
@@ -349,8 +363,7 @@ impl Sweeps {
                     let unusual = site.law.exponent - 1.0
                         + site.friction.viscous
                         + site.friction.stiction_velocity;
-                    faithful &= unusual.vanishes()
-                        && !Narrow::any(Narrow::of(STIFFEST).below(swept.spring));
+                    faithful &= unusual.vanishes();
                 }
                 faithful
             },

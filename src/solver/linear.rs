@@ -85,7 +85,7 @@ impl LinearSolver {
 
     /// The Krylov iterations that cost about as much as a factorisation.
     fn patience(&self) -> usize {
-        40 + self.matrix.nodes() / 4
+        15 + self.matrix.nodes() / 8
     }
 
     /// Solves with a symmetric matrix, at least until the residual has fallen by `reduction`.

@@ -208,6 +208,10 @@ fn heaps_settle_at_any_stiffness() {
 
 #[test]
 fn a_heaps_forces_are_near_those_of_a_tight_solve() {
+    [1e5, 1e6, 1e7].into_iter().for_each(compare_heap_forces);
+}
+
+fn compare_heap_forces(stiffness: f64) {
     let shapes =
         [Shape::sphere(0.04), Shape::cuboid([0.07, 0.055, 0.045]), Shape::capsule(0.025, 0.05)];
     let mut scene = heap(90, &shapes, 6);
@@ -217,14 +221,15 @@ fn a_heaps_forces_are_near_those_of_a_tight_solve() {
         let size = if index < 2 { [0.1, 0.6, 2.0] } else { [0.6, 0.1, 2.0] };
         scene.add(Body::fixed(&format!("wall{index}"), Shape::cuboid(size)).position([x, y, 1.0]));
     }
-    scene.simulation.time_step = Some(2e-3);
+    (scene.simulation.time_step, scene.contact.stiffness) = (Some(2e-3), Some(stiffness));
     let mut usual = scene.simulate().unwrap();
     scene.simulation.tolerance = Some(1e-8);
     let (mut tight, mut errors) = (scene.simulate().unwrap(), Vec::new());
     for index in 0..40 {
         usual.advance_to(0.3 + 0.03 * f64::from(index)).unwrap();
         tight.restore(usual.state()).unwrap();
-        let [usual, tight] = [&mut usual, &mut tight].map(|simulation| {
+        let halved = tight.statistics().retried_steps;
+        let [forces, reference] = [&mut usual, &mut tight].map(|simulation| {
             simulation.step().unwrap();
             simulation
                 .contacts()
@@ -232,17 +237,24 @@ fn a_heaps_forces_are_near_those_of_a_tight_solve() {
                 .map(|contact| (contact.bodies, contact.force))
                 .collect::<std::collections::BTreeMap<_, _>>()
         });
-        let error: f64 = tight
+        // A reference that was taken in halves is not the same step.
+        if tight.statistics().retried_steps > halved {
+            continue;
+        }
+        let error: f64 = reference
             .iter()
             .map(|(pair, force)| {
-                (usual.get(pair).copied().unwrap_or_default() - *force).norm_squared()
+                (forces.get(pair).copied().unwrap_or_default() - *force).norm_squared()
             })
             .sum();
-        errors.push((error / tight.values().map(|force| force.norm_squared()).sum::<f64>()).sqrt());
+        errors.push(
+            (error / reference.values().map(|force| force.norm_squared()).sum::<f64>()).sqrt(),
+        );
     }
-    let mean = errors.iter().sum::<f64>() / 40.0;
+    assert!(errors.len() >= 35);
+    let mean = errors.iter().sum::<f64>() / errors.len() as f64;
 
-    assert!(mean < 0.01 && errors.iter().all(|error| *error < 0.03), "{errors:?}");
+    assert!(mean < 0.01 && errors.iter().all(|error| *error < 0.03), "{stiffness}: {errors:?}");
 }
 
 #[test]
