@@ -104,7 +104,7 @@ fn kernels(c: &mut Criterion) {
     );
     from_time(
         c,
-        "kernel/the same with a dual gradient",
+        "kernel/the same with a sensitivity and its solve",
         &jelly(12),
         &["jelly.velocity.x"],
         0.02,
