@@ -226,10 +226,12 @@ impl Comparison<'_> {
                 .iter()
                 .map(|state| Differences::new(state, sample).residuals(kind, arm))
                 .collect();
-            for index in 0..groups[0].len() {
-                squares.add(|group| {
-                    if chaotic { Dual::of(groups[0][index].value) } else { groups[group][index] }
-                });
+            for (index, first) in groups[0].iter().enumerate() {
+                squares.add(
+                    |group| {
+                        if chaotic { Dual::of(first.value) } else { groups[group][index] }
+                    },
+                );
             }
         })?;
         Ok(squares)

@@ -229,7 +229,8 @@ impl Island {
         let method = match self.class {
             Class::Few => Method::Coupled,
             Class::Soft if members.nodes <= FEW_NODES[model.dimension() - 2] => Method::Direct,
-            Class::Soft | Class::Heap => Method::Iterative,
+            Class::Soft => Method::Swept,
+            Class::Heap => Method::Iterative,
         };
         let mut problem = Problem {
             energies: &mut energies,

@@ -91,6 +91,12 @@ impl Narrow {
         self.0.to_array()[lane].into()
     }
 
+    /// One lane's value in every lane.
+    #[inline(always)]
+    pub fn spread(&self, lane: usize) -> Self {
+        Self(f32x4::splat(self.0.as_array()[lane]))
+    }
+
     /// One vector, with its components in the first three lanes.
     #[inline(always)]
     pub fn from_vector(v: Vec3) -> Self {

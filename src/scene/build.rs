@@ -7,6 +7,7 @@ use rustc_hash::FxHashMap;
 
 use super::check::{Checked, MOST_ELEMENTS, fault};
 use super::values::spells;
+use super::warnings::warnings;
 use super::{Body, Pair, Point, Scene, Shape};
 use crate::dynamics::{BodyKind, Custom, Layout, Model, Parameters, Settings};
 use crate::error::{Error, Result, suggestion};
@@ -25,27 +26,6 @@ pub struct Topology {
     pub meshes: Vec<Option<Arc<Mesh>>>,
     /// The bodies of each listed pair.
     pub pairs: Vec<[u32; 2]>,
-}
-
-/// A warning for each soft body whose vertices are so far apart that a shape fits between them.
-fn sieves(model: &Model, topology: &Topology) -> Vec<String> {
-    let warning = |(soft, mesh): (usize, &Option<Arc<Mesh>>)| {
-        let (mesh, layout) = (mesh.as_ref()?, &model.bodies[soft]);
-        let spacing = mesh.longest_edge(&model.parameters.start.positions[layout.nodes.clone()]);
-        let (_, small) = model.bodies.iter().enumerate().find(|(other, body)| {
-            let shape = &model.parameters.bodies[*other].shape;
-            let width = 2.0 * (shape.radius + shape.half.max_abs());
-            body.kind != BodyKind::Soft
-                && !shape.is_plane()
-                && width < spacing
-                && model.may_touch([soft as u32, *other as u32])
-        })?;
-        Some(format!(
-            "`{}` can pass between the vertices of `{}`, which are up to {spacing:.3} m apart; give that more cells",
-            small.name, layout.name
-        ))
-    };
-    topology.meshes.iter().enumerate().filter_map(warning).collect()
 }
 
 impl Scene {
@@ -73,7 +53,7 @@ impl Scene {
                 return Err(self.unknown_path(path, &topology));
             }
         }
-        Ok(Model { wrt, warnings: sieves(&model, &topology), ..model })
+        Ok(Model { wrt, warnings: warnings(&model, &topology), ..model })
     }
 
     /// The physical number at a path, whether it is written in the scene or left at its default.

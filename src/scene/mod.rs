@@ -9,6 +9,7 @@ mod laws;
 mod settings;
 mod source;
 mod values;
+mod warnings;
 
 use std::sync::Arc;
 

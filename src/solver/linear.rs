@@ -2,6 +2,7 @@
 
 use super::factor::Factor;
 use super::krylov::{Krylov, Outcome};
+use super::ssor::Ssor;
 use crate::math::{Hessian, LANES, Lanes, Mat3, Scalar, Vec3};
 
 /// How an island's Newton steps are found.
@@ -14,6 +15,8 @@ pub enum Method {
     Direct,
     /// Krylov iterations, and a factorisation if they stall.
     Iterative,
+    /// As `Iterative`, but trying SSOR first, which suits a mesh.
+    Swept,
 }
 
 /// Which components of the nodes may move.
@@ -57,8 +60,11 @@ impl Unknowns<'_> {
 #[derive(Clone, Debug, Default)]
 pub struct LinearSolver {
     pub matrix: Hessian,
-    /// Whether Krylov iterations are in use. A stall turns this off until it is set again.
-    pub iterative: bool,
+    /// Whether Krylov iterations are in use. A stall turns this off until the next [`start`](Self::start).
+    iterative: bool,
+    /// The same for SSOR.
+    swept: bool,
+    ssor: Ssor,
     spatial: Factor<3>,
     planar: Factor<2>,
     krylov: Krylov,
@@ -66,8 +72,17 @@ pub struct LinearSolver {
 }
 
 impl LinearSolver {
+    #[inline]
+    pub fn start(&mut self, method: Method) {
+        self.swept = method == Method::Swept;
+        self.iterative = self.swept || method == Method::Iterative;
+    }
+
     /// Gets ready to solve with `matrix`. Fails if it is singular, or `symmetric` and indefinite.
     pub fn prepare(&mut self, unknowns: Unknowns, symmetric: bool) -> bool {
+        if self.swept && symmetric {
+            return self.ssor.prepare(&self.matrix, unknowns);
+        }
         match (self.iterative || self.matrix.is_one_body(), unknowns.planar) {
             (true, _) => self.krylov.blocks.compute(&self.matrix, unknowns, symmetric),
             (false, true) => self.planar.compute(&self.matrix, unknowns, symmetric),
@@ -90,6 +105,18 @@ impl LinearSolver {
 
     /// Solves with a symmetric matrix, at least until the residual has fallen by `reduction`.
     pub fn solve(&mut self, unknowns: Unknowns, x: &mut [Vec3], reduction: f64) -> bool {
+        if self.swept {
+            let limit = self.patience();
+            if self.ssor.solve(x, reduction, limit) {
+                return true;
+            }
+            // Double precision tells an indefinite matrix from one that is only too stiff.
+            self.swept = false;
+            let prepared = self.prepare(unknowns, true);
+            let solved = prepared && self.solve(unknowns, x, reduction);
+            self.swept = !solved && self.iterative;
+            return solved;
+        }
         if self.iterative {
             self.saved.clear();
             self.saved.extend_from_slice(x);

@@ -50,7 +50,7 @@ impl Newton {
     /// The energies are left evaluated at the solution, with actual loads.
     pub fn minimise(&mut self, problem: &mut Problem, v: &mut [Vec3]) -> bool {
         self.iterations = 0;
-        self.linear.iterative = problem.method == Method::Iterative;
+        self.linear.start(problem.method);
         let mut error = self.evaluate(problem, v, Loads::Actual);
         let (mut best, mut weight) = (error, 1.0);
         loop {

@@ -2,7 +2,7 @@
 
 use std::f64::consts::TAU;
 
-use osculate::{Body, ContactModel, Material, MaterialModel, Pin, Scene, Shape};
+use osculate::{Body, ContactModel, Material, MaterialModel, Pin, Scene, Shape, Vec3};
 
 use crate::common::*;
 
@@ -156,5 +156,27 @@ fn a_shape_that_fits_between_the_vertices_is_warned_of() {
         scene.add(Body::soft("mat", Shape::grid([0.4, 0.4, 0.1], cells), Material::default()));
         scene.add(ball(0.2));
         assert_eq!(scene.build().unwrap().warnings().len(), warnings);
+    }
+}
+
+#[test]
+fn a_large_body_falls_and_lands_as_newton_says() {
+    // Soft and stiff, with enough vertices for the iterative solvers.
+    for young in [5e4, 1e10] {
+        let jelly = Body::soft("jelly", Shape::grid([0.2; 3], [7; 3]), Material::new(young, 0.45));
+        let (mut scene, jelly) = on_floor(
+            0.3,
+            [1e4, 1.0, 0.5],
+            jelly.position([0.0, 0.0, 0.2]).orientation([1.0, 0.2, 0.1, 0.0]),
+        );
+        scene.simulation.time_step = Some(1e-2);
+        let states = history(&scene, jelly);
+        let impulse =
+            states.iter().fold(Vec3::zero(), |sum, (_, state)| sum + state.contact_force * 1e-2);
+        let change = (states[30].1.velocity + Vec3::axis(2) * (0.3 * G)) * 8.0;
+        assert!(
+            impulse.z > 8.0 && (impulse - change).norm() < 1e-4 * impulse.z,
+            "{impulse:?} for {change:?}"
+        );
     }
 }
