@@ -200,8 +200,11 @@ impl Energy for Contacts {
     }
 
     fn refresh(&mut self, weight: f64) {
+        // A load from a wild guess would take hundreds of relaxed steps to fade.
+        let total = self.groups.iter().fold(Lanes::zero(), |sum, group| sum + group.load).sum();
         for group in &mut self.groups {
             group.held_load += (group.load - group.held_load) * weight;
+            group.held_load = group.held_load.at_most(Lanes::of(10.0 * total));
         }
     }
 

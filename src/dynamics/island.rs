@@ -238,6 +238,7 @@ impl Island {
             norm: &self.norm,
             method,
             tolerance,
+            convex: !positional,
             rounding_scale: extent / context.step,
         };
         work(&mut self.newton, &mut problem, &mut self.velocities)

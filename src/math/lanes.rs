@@ -6,7 +6,7 @@ use super::Scalar;
 
 pub const LANES: usize = 4;
 
-/// Runs `kernel` compiled for AVX2 where the processor has it.
+/// Runs `kernel` compiled for AVX2 or AVX-512 where the processor has them.
 ///
 /// Only inlined code is recompiled, so the closure and all beneath it are `#[inline(always)]`.
 /// Nothing is fused or reordered, so every processor gives the same bits.

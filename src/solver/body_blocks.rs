@@ -3,12 +3,14 @@
 //! It is the preconditioner of the Krylov solvers, and for a lone rigid body the whole solve.
 
 use super::linear::Unknowns;
+use super::pivot::Pivot;
 use crate::math::{Hessian, Mat3, Scalar, Vec3, vectorised};
 
-/// A node's inverse pivot and, for a spin, its blocks with the node before it.
+/// A node's pivot and, for a spin, its blocks with the node before it.
 #[derive(Clone, Copy, Debug, Default)]
 struct Own {
-    pivot: Mat3,
+    diagonal: Mat3,
+    pivot: Pivot,
     lower: Mat3,
     upper: Mat3,
     paired: bool,
@@ -32,24 +34,26 @@ impl BodyBlocks {
                         let own = &mut blocks[row.max(column) as usize];
                         own.paired |= row != column;
                         match row.cmp(&column) {
-                            std::cmp::Ordering::Equal => own.pivot += block,
+                            std::cmp::Ordering::Equal => own.diagonal += block,
                             std::cmp::Ordering::Greater => own.lower += block,
                             std::cmp::Ordering::Less => own.upper += block,
                         }
                     },
                 );
-                let mut before = Mat3::zero();
+                let mut before = Pivot::default();
                 for (node, own) in blocks.iter_mut().enumerate() {
-                    let mut pivot = unknowns.restrict_block(node, node, own.pivot);
+                    let mut pivot = unknowns.restrict_block(node, node, own.diagonal);
                     if own.paired {
                         own.lower = unknowns.restrict_block(node, node - 1, own.lower);
-                        own.upper = before * unknowns.restrict_block(node - 1, node, own.upper);
+                        own.upper = before.solve_rows(
+                            &unknowns.restrict_block(node - 1, node, own.upper).transpose(),
+                        );
                         pivot -= own.lower * own.upper;
                     }
-                    let Some(inverse) = unknowns.invert_pivot(node, pivot, symmetric) else {
+                    let Some(factors) = unknowns.factor_pivot(node, pivot, symmetric) else {
                         return false;
                     };
-                    (own.pivot, before) = (inverse, inverse);
+                    (own.pivot, before) = (factors, factors);
                 }
                 true
             },
@@ -63,12 +67,11 @@ impl BodyBlocks {
             || {
                 for (node, own) in self.0.iter().enumerate() {
                     if own.paired {
-                        let spin =
-                            Mat3::of(&own.pivot) * (x[node] - Mat3::of(&own.lower) * x[node - 1]);
+                        let spin = own.pivot.solve(x[node] - Mat3::of(&own.lower) * x[node - 1]);
                         x[node] = spin;
                         x[node - 1] -= Mat3::of(&own.upper) * spin;
                     } else {
-                        x[node] = Mat3::of(&own.pivot) * x[node];
+                        x[node] = own.pivot.solve(x[node]);
                     }
                 }
             },

@@ -8,6 +8,7 @@ use faer::sparse::SymbolicSparseColMatRef;
 use faer::sparse::linalg::amd;
 
 use super::linear::Unknowns;
+use super::pivot::Pivot;
 use crate::math::{Hessian, Mat3, Scalar, Vec3, vectorised};
 
 type Block<const B: usize> = [[f64; B]; B];
@@ -118,8 +119,9 @@ impl Pattern {
 pub struct Factor<const B: usize> {
     pattern: Pattern,
     symmetric: bool,
-    /// D, and once a column is done, its inverse.
-    pivots: Vec<Block<B>>,
+    /// The matrix's diagonal, and D of the columns that are done.
+    diagonal: Vec<Block<B>>,
+    pivots: Vec<Pivot>,
     /// L D, and (D U)ᵀ where the matrix is not symmetric.
     lower: Vec<Block<B>>,
     upper: Vec<Block<B>>,
@@ -179,10 +181,11 @@ impl<const B: usize> Factor<B> {
 
     #[inline(always)]
     fn load(&mut self, matrix: &Hessian, unknowns: Unknowns) {
-        let Self { pattern, pivots, lower, upper, symmetric, .. } = self;
+        self.pivots.clear();
+        let Self { pattern, diagonal, lower, upper, symmetric, .. } = self;
         let blocks = pattern.rows.len();
         let sizes = [matrix.nodes(), blocks, if *symmetric { 0 } else { blocks }];
-        for (list, size) in [&mut *pivots, &mut *lower, &mut *upper].into_iter().zip(sizes) {
+        for (list, size) in [&mut *diagonal, &mut *lower, &mut *upper].into_iter().zip(sizes) {
             list.clear();
             list.resize(size, [[0.0; B]; B]);
         }
@@ -193,7 +196,7 @@ impl<const B: usize> Factor<B> {
                 let block = unknowns.restrict_block(row as usize, column as usize, block);
                 let (i, j) = (pattern.position[row as usize], pattern.position[column as usize]);
                 let (target, block) = match i.cmp(&j) {
-                    std::cmp::Ordering::Equal => (&mut pivots[i as usize], block),
+                    std::cmp::Ordering::Equal => (&mut diagonal[i as usize], block),
                     std::cmp::Ordering::Greater => (&mut lower[pattern.slot(i, j)], block),
                     std::cmp::Ordering::Less if *symmetric => return,
                     std::cmp::Ordering::Less => (&mut upper[pattern.slot(j, i)], block.transpose()),
@@ -205,13 +208,13 @@ impl<const B: usize> Factor<B> {
 
     #[inline(always)]
     fn eliminate(&mut self, column: usize, unknowns: Unknowns) -> bool {
-        let Self { pattern, pivots, lower, upper, slot_of_row, symmetric } = self;
+        let Self { pattern, diagonal, pivots, lower, upper, slot_of_row, symmetric } = self;
         for slot in pattern.slots(column) {
             slot_of_row[pattern.rows[slot] as usize] = slot as u32;
         }
-        let mut pivot = pivots[column];
+        let mut pivot = diagonal[column];
         for &(earlier, slot) in &pattern.left[column] {
-            let (slot, inverse) = (slot as usize, grow(&pivots[earlier as usize]));
+            let (slot, factors) = (slot as usize, &pivots[earlier as usize]);
             let below = slot + 1..pattern.starts[earlier as usize + 1];
             let update = |blocks: &mut [Block<B>], multiplier: &Block<B>| {
                 for source in below.clone() {
@@ -221,18 +224,18 @@ impl<const B: usize> Factor<B> {
                 }
             };
             let mirrored = grow(if *symmetric { &lower[slot] } else { &upper[slot] });
-            let multiplier = shrink(&(inverse * mirrored.transpose()));
+            let multiplier = shrink(&factors.solve_rows(&mirrored));
             subtract_product(&mut pivot, &lower[slot], &multiplier);
             update(lower, &multiplier);
             if !*symmetric && !below.is_empty() {
-                update(upper, &shrink(&(grow(&lower[slot]) * inverse).transpose()));
+                update(upper, &shrink(&factors.transposed().solve_rows(&grow(&lower[slot]))));
             }
         }
         let node = pattern.node_at[column] as usize;
-        let Some(inverse) = unknowns.invert_pivot(node, grow(&pivot), *symmetric) else {
+        let Some(factors) = unknowns.factor_pivot(node, grow(&pivot), *symmetric) else {
             return false;
         };
-        pivots[column] = shrink(&inverse);
+        pivots.push(factors);
         true
     }
 
@@ -245,7 +248,7 @@ impl<const B: usize> Factor<B> {
             #[inline(always)]
             || {
                 for (column, pivot) in pivots.iter().enumerate() {
-                    let y = Mat3::of(&grow(pivot)) * x[node(column as u32)];
+                    let y = pivot.solve(x[node(column as u32)]);
                     for slot in pattern.slots(column) {
                         x[node(pattern.rows[slot])] -= Mat3::of(&grow(&lower[slot])) * y;
                     }
@@ -256,7 +259,7 @@ impl<const B: usize> Factor<B> {
                         sum -= Mat3::of(&grow(&upper[slot]))
                             .transpose_times(x[node(pattern.rows[slot])]);
                     }
-                    x[node(column as u32)] = Mat3::of(&grow(pivot)) * sum;
+                    x[node(column as u32)] = pivot.solve(sum);
                 }
             },
         )

@@ -2,6 +2,7 @@
 
 use super::factor::Factor;
 use super::krylov::{Krylov, Outcome};
+use super::pivot::Pivot;
 use super::ssor::Ssor;
 use crate::math::{Hessian, LANES, Lanes, Mat3, Scalar, Vec3};
 
@@ -45,15 +46,18 @@ impl Unknowns<'_> {
         Mat3([x * rows.x, y * rows.y, z * rows.z])
     }
 
-    /// The inverse of a restricted pivot, unless it is singular or should be positive and is not.
+    /// The factors of a restricted block on the diagonal, as [`Pivot::new`] gives them.
     #[inline(always)]
-    pub(super) fn invert_pivot(self, node: usize, mut pivot: Mat3, positive: bool) -> Option<Mat3> {
+    pub(super) fn factor_pivot(
+        self,
+        node: usize,
+        mut pivot: Mat3,
+        positive: bool,
+    ) -> Option<Pivot> {
         if let Some(free) = self.free.get(node) {
             pivot += Mat3::diagonal(free.map(|free| 1.0 - free));
         }
-        let determinant = pivot.determinant();
-        let definite = pivot.0[0].x > 0.0 && pivot.cofactors().0[2].z > 0.0 && determinant > 0.0;
-        (determinant.is_normal() && (definite || !positive)).then(|| pivot.inverse())
+        Pivot::new(pivot, positive)
     }
 }
 

@@ -7,6 +7,7 @@ mod line_search;
 mod linear;
 mod newton;
 mod norm;
+mod pivot;
 mod ssor;
 
 pub use linear::{Method, Unknowns};

@@ -20,6 +20,8 @@ pub struct Problem<'a, 'e> {
     pub norm: &'a Norm,
     pub method: Method,
     pub tolerance: f64,
+    /// Whether the sum is convex with its loads held.
+    pub convex: bool,
     /// The velocity whose rounding error limits the solve, where that is more than the unknowns'.
     pub rounding_scale: f64,
 }
@@ -167,10 +169,10 @@ impl Newton {
             let after = self.evaluate(problem, v, Loads::Held);
             // Near the solution the value's change drowns in rounding; the gradient still tells.
             let still_falling = dot(&self.gradient, &self.direction) <= 0.0;
-            let unchanged = self.value - value <= 1e-9 * value.abs();
+            let no_hump = problem.convex || self.value - value <= 1e-9 * value.abs();
             let lower = self.value <= value + 1e-4 * length * slope;
             if self.value.is_finite()
-                && (lower || after < 0.5 * error || (still_falling && unchanged))
+                && (lower || after < 0.5 * error || (still_falling && no_hump))
             {
                 return Some(after);
             }

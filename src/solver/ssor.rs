@@ -100,7 +100,9 @@ impl Ssor {
         self.pivots.clear();
         self.diagonal.iter().enumerate().all(|(node, block)| {
             let pivot = *block * OMEGA.recip();
-            let inverse = unknowns.invert_pivot(node, pivot, true);
+            let inverse = unknowns
+                .factor_pivot(node, pivot, true)
+                .map(|factors| factors.solve_rows(&Mat3::uniform(1.0)));
             inverse
                 .map(|inverse| self.pivots.push([Block::new(&pivot), Block::new(&inverse)]))
                 .is_some()

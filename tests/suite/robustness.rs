@@ -323,3 +323,32 @@ fn a_dropped_rod_stops_rocking() {
     let (scene, rod) = on_floor(6.0, [1e6, 1.0, 0.5], rod.position([0.0, 0.0, 0.15]));
     close(run(&scene).body(rod).contact_force.z, 0.3 * G, 1e-4);
 }
+
+#[test]
+fn deep_overlap_in_a_stiff_contact_is_pushed_out_at_the_speed_that_dissipation_allows() {
+    for tilt in 0..10 {
+        let sunk = cube(-4e-3)
+            .mass(0.01)
+            .orientation([1.0, 0.02 * f64::from(tilt), 0.01, 0.0])
+            .velocity([0.3, 0.0, -0.1]);
+        let (mut scene, cube) = on_floor(0.02, [3e12, 8.0, 1.0], sunk);
+        (scene.simulation.time_step, scene.contact.exponent) = (Some(0.02), Some(1.5));
+        assert!(run(&scene).body(cube).velocity.z < 0.5);
+    }
+}
+
+#[test]
+fn a_contact_that_outweighs_the_mass_by_far_needs_no_halving() {
+    let (mut scene, ball) = on_floor(1.0, [1e15, 1.0, 0.5], ball(0.0));
+    scene.simulation.time_step = Some(1e-2);
+    scene.set("floor.orientation", [1.0, 0.1, 0.07, 0.0]).unwrap();
+    let normal = scene.simulate().unwrap().bodies()[0].orientation.matrix().column(2);
+    scene[ball].position = Some((normal * 0.05).to_array().into());
+    let simulation = run(&scene);
+    assert_eq!(simulation.statistics().retried_steps, 0);
+    close(
+        simulation.body(ball).velocity.norm(),
+        5.0 / 7.0 * G * (1.0 - normal.z * normal.z).sqrt(),
+        1e-3,
+    );
+}
