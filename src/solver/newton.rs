@@ -11,6 +11,10 @@ use crate::energy::{Curvature, Energy, Loads};
 use crate::math::{Lanes, Scalar, Vec3};
 
 const MOST_ITERATIONS: usize = 400;
+/// A stiff contact magnifies rounding in its load, and friction passes that on to the velocities.
+/// After this many iterations, a step of this share of them counts as such noise.
+const NOISY_AFTER: usize = 50;
+const NOISE: f64 = 1e-8;
 /// The loads are refreshed once the residual with them held has fallen by this factor.
 const REFRESH_AFTER: f64 = 0.3;
 
@@ -137,7 +141,9 @@ impl Newton {
 
     fn direction_is_rounding(&self, problem: &Problem, v: &[Vec3]) -> bool {
         let largest = |nodes: &[Vec3]| nodes.iter().fold(0.0, |most, x| x.max_abs().at_least(most));
-        largest(&self.direction) <= 8.0 * f64::EPSILON * largest(v).max(problem.rounding_scale)
+        let rounding = 8.0 * f64::EPSILON * largest(v).max(problem.rounding_scale);
+        let noise = if self.iterations > NOISY_AFTER { NOISE * largest(v) } else { 0.0 };
+        largest(&self.direction) <= rounding.max(noise)
     }
 
     /// Minimises exact contact plus a quadratic for the rest along the direction, then backs off
