@@ -79,25 +79,31 @@ impl Contacts {
         self.groups.is_empty()
     }
 
+    /// The group and the lane of a site.
+    #[inline(always)]
+    pub fn place(&self, index: usize) -> (usize, usize) {
+        let place = self.places[index] as usize;
+        (place / LANES, place % LANES)
+    }
+
     /// A site's force on its first body, and its depth at the end of the step.
     #[inline(always)]
     pub fn outcome(&self, index: usize) -> (Vec3, f64) {
-        let place = self.places[index] as usize;
-        let (group, lane) = (&self.groups[place / LANES], place % LANES);
+        let (group, lane) = self.place(index);
+        let group = &self.groups[group];
         (group.impulse.lane(lane) * (1.0 / self.step), group.depth.0[lane])
     }
 
     #[inline(always)]
     pub fn is_loaded(&self, index: usize) -> bool {
-        let place = self.places[index] as usize;
-        self.groups[place / LANES].load.0[place % LANES] > 0.0
+        let (group, lane) = self.place(index);
+        self.groups[group].load.0[lane] > 0.0
     }
 
     /// How a site's impulse changes with the velocities, by the last Jacobian: one change a lane.
     #[inline(always)]
     pub fn response(&self, index: usize, changes: &[Vec3<Lanes>]) -> Vec3<Lanes> {
-        let place = self.places[index] as usize;
-        let (group, lane) = (place / LANES, place % LANES);
+        let (group, lane) = self.place(index);
         let link = &self.groups[group].link;
         let change = link.end(1, lane).lifted().velocity(changes)
             - link.end(0, lane).lifted().velocity(changes);
@@ -115,8 +121,8 @@ impl Contacts {
     /// Adds the next site, with the force that it had in the last step.
     #[inline(always)]
     pub fn add(&mut self, site: &Site, ends: &[Attachment; 2], last_force: Vec3) {
-        let place = self.places[self.added] as usize;
-        let (group, lane) = (&mut self.groups[place / LANES], place % LANES);
+        let (group, lane) = self.place(self.added);
+        let group = &mut self.groups[group];
         self.added += 1;
         group.link.set_lane(lane, ends);
         group.site.set_lane(lane, site);

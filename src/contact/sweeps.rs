@@ -285,8 +285,8 @@ impl Sweeps {
 
     /// After a run, the slip that the impulse at this place does not answer.
     #[inline(always)]
-    pub fn unresisted_slip(&self, place: usize) -> Vec3 {
-        self.groups[place / LANES].passed.map(|slip| slip.lane(place % LANES))
+    pub fn unresisted_slip(&self, (group, lane): (usize, usize)) -> Vec3 {
+        self.groups[group].passed.map(|slip| slip.lane(lane))
     }
 
     /// Applies last step's impulses.

@@ -225,8 +225,7 @@ impl Controller {
         if !second.tangents.is_empty() {
             let forces = second.touches.iter().zip(&second.motion.forces);
             second.force_rates.extend(forces.map(|(touch, force)| {
-                let before =
-                    first.motion.forces.get(touch.previous as usize).copied().unwrap_or_default();
+                let before = touch.last_force(&first.motion);
                 if force.vanishes() {
                     *force
                 } else {

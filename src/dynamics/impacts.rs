@@ -11,7 +11,7 @@ use super::terms::{StageContext, StageNumbers};
 use crate::math::{Dual, Scalar, Vec3};
 
 /// After this many times the time to stop, a pair that still touches is resting.
-const SETTLING: f64 = 30.0;
+const IMPACT_SPAN: f64 = 30.0;
 
 #[derive(Clone, Debug, Default)]
 pub struct Lookout {
@@ -97,18 +97,17 @@ impl Lookout {
             let slow = 0.1 * slow_speed(model, a, state.control.peak_speed);
             // A soft body lands vertex by vertex; the first makes the impact.
             let soft = model.bodies[a].kind == BodyKind::Soft;
-            let rough = model.law(&model.parameters, bodies).friction.coefficient > 0.0;
+            let has_friction = model.law(&model.parameters, bodies).friction.coefficient > 0.0;
             let quiet = soft && state.presses(bodies);
             for index in range {
                 let touch = &self.touches[index];
-                if motion.forces.get(touch.previous as usize).is_some_and(|force| !force.vanishes())
-                {
+                if !touch.last_force(motion).vanishes() {
                     // The force has a kink at release, which a step should not straddle.
                     let release = touch.at.depth / -touch.rate;
                     if !soft && !settling && touch.rate < -slow && release > 0.03 * step {
                         limit = limit.min(0.99 * release);
                     }
-                    if !soft && rough && !state.tangents.is_empty() {
+                    if !soft && has_friction && !state.tangents.is_empty() {
                         let slip = pair
                             .velocity(touch, touch.at.point, &motion.velocities)
                             .across(touch.at.normal);
@@ -173,7 +172,7 @@ impl Lookout {
                 pair.measure(&self.touches[landing.touch]).depth * -landing.speed.recip()
             });
             set_clocks(solver, state, bodies, &delays);
-            let until = state.time + first.time + SETTLING * first.stopping;
+            let until = state.time + first.time + IMPACT_SPAN * first.stopping;
             let ongoing = impacts
                 .iter()
                 .position(|impact| impact.bodies == bodies)

@@ -133,11 +133,7 @@ impl Island {
             let touches = members.pairs.iter().flat_map(|pair| &context.touches[pair.clone()]);
             let idle = |touch: &Touch| {
                 touch.at.depth + context.step * touch.rate < 0.0
-                    && numbers
-                        .base
-                        .forces
-                        .get(touch.previous as usize)
-                        .is_none_or(|force| force.vanishes())
+                    && touch.last_force(numbers.base).vanishes()
             };
             let ends = touches.map(|touch| {
                 (
@@ -155,9 +151,8 @@ impl Island {
             let pair = PairSites::new(context, numbers, context.touches[range.start].bodies, None);
             for touch in &context.touches[range.clone()] {
                 let (site, ends) = pair.site(touch, &touch.at);
-                let last_force =
-                    numbers.base.forces.get(touch.previous as usize).copied().unwrap_or_default();
-                self.contacts.add(&site, &ends, last_force);
+
+                self.contacts.add(&site, &ends, touch.last_force(numbers.base));
             }
         }
     }
@@ -229,7 +224,7 @@ impl Island {
         let method = match self.class {
             Class::Few => Method::Coupled,
             Class::Soft if members.nodes <= FEW_NODES[model.dimension() - 2] => Method::Direct,
-            Class::Soft => Method::Swept,
+            Class::Soft => Method::Ssor,
             Class::Heap => Method::Iterative,
         };
         let mut problem = Problem {
@@ -248,7 +243,7 @@ impl Island {
     #[inline(always)]
     pub fn unresisted_slip(&self, site: usize) -> Vec3 {
         if self.swept {
-            self.sweeps.unresisted_slip(self.contacts.places[site] as usize)
+            self.sweeps.unresisted_slip(self.contacts.place(site))
         } else {
             Vec3::zero()
         }
@@ -270,10 +265,7 @@ impl Island {
         solved: &State,
         clocks: Option<&Clocks>,
     ) {
-        let (unknowns, reduction) = (
-            Unknowns { free: &[], planar: self.planar },
-            (0.01 * self.tolerance(context)).clamp(1e-12, 1e-6),
-        );
+        let reduction = (0.01 * self.tolerance(context)).clamp(1e-12, 1e-6);
         let swept = self.swept;
         self.converged = self.with_problem(context, members, |newton, problem, v| {
             // The Jacobian reads from the velocities which sites stick, so they have to be Newton's.
@@ -294,7 +286,7 @@ impl Island {
             );
             self.converged = self.converged
                 && self.newton.solve_lanes(
-                    Unknowns { free: &self.free, ..unknowns },
+                    Unknowns { free: &self.free, planar: self.planar },
                     changes,
                     reduction,
                 )

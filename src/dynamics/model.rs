@@ -75,6 +75,15 @@ pub struct Layout {
     pub arm: f64,
 }
 
+impl Layout {
+    /// The nodes that have a position: a soft body's vertices, or any other's centre.
+    #[inline(always)]
+    pub fn points(&self) -> Range<usize> {
+        let end = if self.kind == BodyKind::Soft { self.nodes.end } else { self.nodes.start + 1 };
+        self.nodes.start..end
+    }
+}
+
 /// A user's energy, and the body (and vertex, if it is soft) of each of its points.
 #[derive(Clone, Debug)]
 pub struct Custom {

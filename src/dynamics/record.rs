@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::model::{BodyId, BodyKind, Model};
+use super::model::{BodyId, Model};
 use super::state::{State, pair_ranges};
 use crate::math::{Scalar, Vec3};
 
@@ -50,8 +50,7 @@ impl Record {
     pub fn observe(&mut self, model: &Model, state: &State) {
         self.displacements.resize(model.bodies.len(), 0.0);
         for (body, most) in model.bodies.iter().zip(&mut self.displacements) {
-            let count = if body.kind == BodyKind::Soft { body.nodes.len() } else { 1 };
-            for node in body.nodes.start..body.nodes.start + count {
+            for node in body.points() {
                 let moved = state.motion.positions[node] - model.parameters.start.positions[node];
                 *most = moved.max_abs().at_least(*most);
             }

@@ -122,10 +122,7 @@ impl Simulation {
             self.state.rest.disturb();
             self.state.control.reset_clocks();
             let change = (loads[0] - before[0]) * self.model.parameters.bodies[body.0].mass.recip();
-            let moved = if layout.kind == BodyKind::Soft { layout.nodes.len() } else { 1 };
-            self.state.accelerations[layout.nodes.start..][..moved]
-                .iter_mut()
-                .for_each(|a| *a += change);
+            self.state.accelerations[layout.points()].iter_mut().for_each(|a| *a += change);
         }
         Ok(())
     }

@@ -55,14 +55,12 @@ impl Simulation {
                 let change = Vec3::from_fn(|i| merged(old[i], first + i)) - old;
                 layout.free.get(node).map_or(change, |free| change.times(Vec3::of(*free)))
             };
-            let rigid = layout.kind == BodyKind::Rigid;
-            for (index, node) in
-                layout.nodes.clone().enumerate().take(if rigid { 1 } else { usize::MAX })
-            {
+
+            for (index, node) in layout.points().enumerate() {
                 motion.positions[node] += change(old.position, 0, index);
                 motion.velocities[node] += change(old.velocity, 7, index);
             }
-            if rigid {
+            if layout.kind == BodyKind::Rigid {
                 let orientation =
                     [0, 1, 2, 3].map(|i| merged(old.orientation.to_array()[i], 3 + i));
                 motion.orientations[body] = Quat::from_array(orientation).normalised();

@@ -34,6 +34,14 @@ pub struct Touch {
     pub previous: u32,
 }
 
+impl Touch {
+    /// The force of the touch that this one continues, among those of the state before.
+    #[inline(always)]
+    pub fn last_force(&self, before: &Motion<f64>) -> Vec3 {
+        before.forces.get(self.previous as usize).copied().unwrap_or_default()
+    }
+}
+
 /// An impact that error control is resolving.
 #[derive(Clone, Debug)]
 pub struct LiveImpact {
@@ -177,13 +185,9 @@ impl State {
         let motion = model.parameters.start.clone();
         let mut accelerations = vec![Vec3::zero(); motion.velocities.len()];
         for (index, body) in model.bodies.iter().enumerate() {
-            let falling = match body.kind {
-                BodyKind::Soft => body.nodes.len(),
-                BodyKind::Rigid => 1,
-                _ => continue,
-            };
-            accelerations[body.nodes.start..][..falling]
-                .fill(model.parameters.free_acceleration(index));
+            if body.kind.is_dynamic() {
+                accelerations[body.points()].fill(model.parameters.free_acceleration(index));
+            }
         }
         let delays = vec![vec![Dual::default(); model.bodies.len()]; model.tangents.len()];
         Self {

@@ -17,7 +17,7 @@ pub enum Method {
     /// Krylov iterations, and a factorisation if they stall.
     Iterative,
     /// As `Iterative`, but trying SSOR first, which suits a mesh.
-    Swept,
+    Ssor,
 }
 
 /// Which components of the nodes may move.
@@ -67,7 +67,7 @@ pub struct LinearSolver {
     /// Whether Krylov iterations are in use. A stall turns this off until the next [`start`](Self::start).
     iterative: bool,
     /// The same for SSOR.
-    swept: bool,
+    use_ssor: bool,
     ssor: Ssor,
     spatial: Factor<3>,
     planar: Factor<2>,
@@ -78,13 +78,13 @@ pub struct LinearSolver {
 impl LinearSolver {
     #[inline]
     pub fn start(&mut self, method: Method) {
-        self.swept = method == Method::Swept;
-        self.iterative = self.swept || method == Method::Iterative;
+        self.use_ssor = method == Method::Ssor;
+        self.iterative = self.use_ssor || method == Method::Iterative;
     }
 
     /// Gets ready to solve with `matrix`. Fails if it is singular, or `symmetric` and indefinite.
     pub fn prepare(&mut self, unknowns: Unknowns, symmetric: bool) -> bool {
-        if self.swept && symmetric {
+        if self.use_ssor && symmetric {
             return self.ssor.prepare(&self.matrix, unknowns);
         }
         match (self.iterative || self.matrix.is_one_body(), unknowns.planar) {
@@ -109,16 +109,16 @@ impl LinearSolver {
 
     /// Solves with a symmetric matrix, at least until the residual has fallen by `reduction`.
     pub fn solve(&mut self, unknowns: Unknowns, x: &mut [Vec3], reduction: f64) -> bool {
-        if self.swept {
+        if self.use_ssor {
             let limit = self.patience();
             if self.ssor.solve(x, reduction, limit) {
                 return true;
             }
             // Double precision tells an indefinite matrix from one that is only too stiff.
-            self.swept = false;
+            self.use_ssor = false;
             let prepared = self.prepare(unknowns, true);
             let solved = prepared && self.solve(unknowns, x, reduction);
-            self.swept = !solved && self.iterative;
+            self.use_ssor = !solved && self.iterative;
             return solved;
         }
         if self.iterative {
