@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::parameters::{ContactLaw, Parameters};
 use crate::energy::AnyPotential;
-use crate::math::{Dual, Real, Vec3};
+use crate::math::{Dual, Pose, Real, Vec3};
 
 /// A handle to one body of a scene, and of the models and simulations made from it.
 ///
@@ -149,6 +149,16 @@ impl Model {
     pub(super) fn fingerprint(&self) -> u64 {
         let mut hasher = FxHasher::default();
         self.bodies.iter().for_each(|body| (body.kind as u8, &body.nodes).hash(&mut hasher));
+        // Static bodies are placed once, so a state cannot move them.
+        for (index, _) in
+            self.bodies.iter().enumerate().filter(|(_, body)| body.kind == BodyKind::Static)
+        {
+            let Pose { origin, rotation } = self.parameters.start.pose(self, index);
+            [origin]
+                .iter()
+                .chain(&rotation.0)
+                .for_each(|row| row.to_array().map(f64::to_bits).hash(&mut hasher));
+        }
         (&self.wrt, self.settings.dimension).hash(&mut hasher);
         hasher.finish()
     }

@@ -90,9 +90,11 @@ impl Simulation {
     /// Goes on from a state of this model, exactly as the run that it was taken from did.
     pub fn restore(&mut self, state: &State) -> Result<()> {
         if state.fingerprint != self.state.fingerprint {
-            refuse!("the state is of another model: its bodies or sensitivities differ");
+            refuse!(
+                "the state is of another model: its bodies, static poses or sensitivities differ"
+            );
         }
-        self.solver.forget_poses();
+
         (*self.state).clone_from(state);
 
         Ok(())
@@ -250,7 +252,7 @@ impl Simulation {
     fn step_towards(&mut self, mut limit: f64) -> Result<(), Unsolved> {
         let settings = &self.model.settings;
         if let Some(interval) = settings.output_interval {
-            limit = next_on_grid(&self.state, interval, 1e-9, limit);
+            limit = next_on_grid(&self.state, interval, 1e-6, limit);
         }
         let (start, on_grid) =
             (self.state.time, next_on_grid(&self.state, settings.step, SAME_TIME, limit));

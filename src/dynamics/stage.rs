@@ -94,12 +94,6 @@ fn conclude<T: Real>(stage: &Stage, base: &Motion<T>, next: &mut Motion<T>) {
 }
 
 impl StageSolver {
-    /// Drops what is kept of where the bodies were.
-    pub fn forget_poses(&mut self) {
-        self.detector = Detector::default();
-        self.dual_poses.clear();
-    }
-
     /// Sets the values of `next` to the stage's solution.
     pub fn solve(&mut self, stage: &Stage, next: &mut State) -> Result<(), Unsolved> {
         let (Stage { model, step, base, .. }, ahead) =

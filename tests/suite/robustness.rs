@@ -352,3 +352,11 @@ fn a_contact_that_outweighs_the_mass_by_far_needs_no_halving() {
         1e-3,
     );
 }
+
+#[test]
+fn a_state_of_a_scene_with_another_floor_is_refused() {
+    let (mut scene, _) = on_floor(1.0, [1e6, 1.0, 0.5], ball(1.0));
+    let other = scene.simulate().unwrap();
+    scene.set("floor.position.z", 0.5).unwrap();
+    assert!(scene.simulate().unwrap().restore(other.state()).is_err());
+}

@@ -37,13 +37,11 @@ pub fn run(arguments: &Run) -> Result<()> {
     }
     drop(progress);
 
-    warn_of_chaos(&scene, &simulation)?;
-
     // A run that failed still gives all that it computed.
     let written = table.map_or(Ok(()), Trajectory::finish);
     let summary = Summary::new(&simulation, setup_seconds);
     print(arguments.common.json, &summary, || summary.to_string())?;
-    outcome.and(written)
+    outcome.and(written).and(warn_of_chaos(&scene, &simulation))
 }
 
 fn warn_of_overlap(simulation: &Simulation) {
