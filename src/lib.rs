@@ -39,14 +39,15 @@ pub mod scene;
 mod solver;
 
 pub use dynamics::{
-    BodyId, BodyKind, BodyState, Contact, Model, PairRecord, Probe, Simulation, State, Statistics,
+    BodyId, BodyKind, BodyState, Contact, Model, PairRecord, PatchPolygon, Probe, Simulation,
+    State, Statistics,
 };
 pub use energy::{MaterialModel, Potential};
 pub use error::{Error, Result};
 pub use math::{Quat, Real, Scalar, Vec3};
 pub use scene::{
-    Body, ContactModel, ContactSettings, CustomEnergy, Keyframe, Material, Pair, Pin, Point, Scene,
-    Shape,
+    Body, ContactModel, ContactSettings, CustomEnergy, Keyframe, Material, Pair, Part, Pin, Point,
+    Scene, Shape,
 };
 
 /// Runs the README's example as a test.

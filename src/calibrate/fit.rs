@@ -13,13 +13,16 @@ use crate::error::{Error, Result, refuse};
 use crate::scene::{Numbers, Scene};
 
 /// The keys, anywhere in a path, of quantities that cannot be negative.
-const NON_NEGATIVE: [&str; 14] = [
+const NON_NEGATIVE: [&str; 17] = [
     "stiffness",
     "exponent",
     "dissipation",
     "friction",
     "viscous_friction",
     "stiction_velocity",
+    "modulus",
+    "slab_thickness",
+    "radii",
     "young",
     "mass",
     "density",

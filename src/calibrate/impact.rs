@@ -105,7 +105,11 @@ impl Trial {
         let (model, origin) =
             (simulation.model().clone(), simulation.model().parameters.bodies[self.body.0].origin);
         let gap = simulation.separation(self.pair).map_or(0.0, |(start, _)| -start.depth);
-        let approach = gap - 1e-3 * model.bodies[self.body.0].thickness;
+        // Facets stand out from the true surfaces, which the gap is between.
+        let parts =
+            self.pair.iter().flat_map(|&body| &model.parameters.bodies[body as usize].parts);
+        let bulge = parts.map(|part| part.shape.bulge).fold(0.0, f64::max);
+        let approach = gap - 1e-3 * model.bodies[self.body.0].thickness - 2.0 * bulge;
         scene[self.body].position = numbers(origin + velocity * (approach / velocity.norm()));
         scene[self.body].velocity = numbers(velocity);
         for bystander in model.bodies().filter(|other| !self.pair.contains(&(other.0 as u32))) {

@@ -1,12 +1,14 @@
 //! Contact is *sites* times *laws*.
 //!
 //! A site is a point with a normal and a depth. The normal law and the friction law are scalar
-//! functions that know no geometry.
+//! functions that know no geometry. A pressure patch is stood in for by a pattern of sites.
 
 mod colouring;
 mod energy;
 mod friction;
+mod law;
 mod normal;
+mod patch;
 mod restitution;
 mod site;
 mod sweeps;
@@ -14,7 +16,10 @@ mod sweeps;
 pub(crate) use energy::Contacts;
 pub(crate) use friction::FrictionLaw;
 pub use friction::FrictionSmoothing;
+pub(crate) use law::ContactLaw;
+pub use law::ContactModel;
 pub(crate) use normal::NormalLaw;
+pub(crate) use patch::{COARSE, FINE, Pattern, SiteId, Spring, Springs};
 pub use restitution::{
     dissipation_for_restitution, dissipation_for_restitution_approx, restitution_for_dissipation,
     restitution_for_dissipation_approx,

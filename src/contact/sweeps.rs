@@ -63,6 +63,9 @@ struct Swept {
     slipping: Narrow,
     /// grip/(1 + grip × slipping).
     grip: Narrow,
+    /// The stiction velocity over `slipping`, and whether any lane has one.
+    creep: Narrow,
+    creeps: bool,
     ends: [End; 2],
     /// The unit of impulse.
     unit: Narrow,
@@ -163,16 +166,9 @@ impl Swept {
         let spread = (squares * 2.0 - trace * trace).at_least(Narrow::zero()).sqrt();
         let slipping = (trace + spread) * (0.5 / EAGERNESS);
 
-        let mut grip = site.grip;
-        if Lanes::any(site.friction.regularised()) {
-            let limit =
-                site.friction.coefficient * impulse.dot(site.normal).at_least(Lanes::zero());
-            grip = Lanes::select(
-                site.friction.regularised(),
-                limit / site.friction.stiction_velocity,
-                grip,
-            );
-        }
+        // Smoothed friction is an unyielding grip, less what its creep gives up.
+        let grip = Lanes::select(site.friction.regularised(), Lanes::of(1e100), site.grip);
+        let creep = Narrow::from_lanes(site.friction.stiction_velocity) / (slipping + 1e-30);
         let stiffness =
             |value: Lanes| (Narrow::from_lanes(value) * per_unit).at_most(Narrow::of(1e8));
         let (grip, impulse) = (stiffness(grip), narrow(*impulse) * per_unit);
@@ -191,6 +187,8 @@ impl Swept {
             anchor: narrow(site.anchor),
             slipping,
             grip: grip / (grip * slipping + 1.0),
+            creep,
+            creeps: !creep.vanishes(),
             ends: [first.scaled(unit), second.scaled(-unit)],
             unit,
         }
@@ -224,7 +222,16 @@ impl Swept {
 
         let stuck =
             (self.anchor - (self.passed - old * self.slipping).across(self.normal)) * self.grip;
-        let held = self.friction / (stuck.norm_squared() + 1e-36).sqrt() * load;
+        let size = (stuck.norm_squared() + 1e-36).sqrt();
+        let mut held = self.friction / size * load;
+        if self.creeps {
+            // γ = L y (2 − y) with y = (size − γ)/creep, up to y = 1.
+            let limit = self.friction * load;
+            let short = (self.creep + limit - size).at_least(zero);
+            let root = (self.creep * self.creep + limit * short * 4.0).sqrt() + limit * 2.0;
+            held =
+                Narrow::select(short.positive(), (root - self.creep) / (root + self.creep), held);
+        }
         self.impulse = self.normal * load + stuck * held.at_most(Narrow::of(1.0));
         (self.passed, self.loaded) = (self.impulse - old, true);
     }
@@ -362,7 +369,7 @@ impl Sweeps {
                     swept.keep_unresisted_slip();
                     let unusual = site.law.exponent - 1.0
                         + site.friction.viscous
-                        + site.friction.stiction_velocity;
+                        + site.friction.stiction_velocity * site.friction.infinitely_smooth;
                     faithful &= unusual.vanishes();
                 }
                 faithful

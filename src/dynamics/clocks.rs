@@ -12,7 +12,7 @@
 
 use super::model::{BodyKind, Model};
 use super::state::{Control, State};
-use crate::math::{Dual, Mat3, NO_NODE, Scalar, Vec3};
+use crate::math::{Dual, NO_NODE, Scalar, Vec3};
 
 pub struct Clocks<'a> {
     pub model: &'a Model,
@@ -88,11 +88,7 @@ impl Clocks<'_> {
                             .rotation
                             .transpose_times((touch.at.point - pose.origin).cross(force));
                         add(first, force * values.mass.recip());
-                        add(
-                            first + 1,
-                            pose.rotation
-                                * (Mat3::diagonal(values.moments.map(f64::recip)) * torque),
-                        );
+                        add(first + 1, pose.rotation * (values.inertia().inverse() * torque));
                     }
                 }
             }

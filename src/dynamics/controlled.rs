@@ -10,6 +10,7 @@
 use super::clocks::Clocks;
 use super::impacts::{Lookout, negligible_distance, slow_speed};
 use super::model::{BodyKind, Model};
+use super::passes::Passes;
 use super::stage::{Stage, StageSolver, Unsolved};
 use super::state::State;
 use crate::math::{Scalar, Vec3};
@@ -151,14 +152,25 @@ impl Controller {
             ahead.blend_velocities(lead, lead, 0.0);
             ahead.drive(model, end - step, end);
             ahead.advance_from(base, model, step);
-            solver.solve(&Stage { model, step, base, ahead: Some(ahead), pushes }, next)?;
-            before.iter().for_each(|(state, weight)| clocks.add_jumps(state, -weight, base));
-            clocks.add_jumps(next, 1.0, base);
-            solver.differentiate(
-                &Stage { model, step, base, ahead: Some(ahead), pushes },
-                next,
-                Some(&clocks),
-            )
+            let mut next_pass = Some(Passes::FIRST);
+            while let Some(passes) = next_pass {
+                let before = if passes.is_first() {
+                    before
+                } else {
+                    ahead.copy_from(next);
+                    &[(&*ahead, 1.0)]
+                };
+                solver.solve(
+                    &Stage { model, step, base, ahead: Some(ahead), pushes, passes },
+                    next,
+                )?;
+                before.iter().for_each(|(state, weight)| clocks.add_jumps(state, -weight, base));
+                clocks.add_jumps(next, 1.0, base);
+                let stage = Stage { model, step, base, ahead: Some(ahead), pushes, passes };
+                solver.differentiate(&stage, next, Some(&clocks))?;
+                next_pass = solver.next_pass(&stage, next)?;
+            }
+            Ok(())
         };
         base.copy_from(start);
         run(base, start, state.time + step, &[(start, 1.0)], first)?;

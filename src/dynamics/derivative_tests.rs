@@ -56,6 +56,9 @@ fn inertia() {
         inertia.add_mass(2.0, vector(rng));
         inertia.add_spin(
             vector(rng).map(|x| x + 2.0),
+            Some(&crate::math::Mat3(
+                [[0.0, 0.2, 0.1], [0.2, 0.0, -0.3], [0.1, -0.3, 0.0]].map(Vec3::from),
+            )),
             &Quat::from_rotation_vector(vector(rng)).matrix(),
             vector(rng),
         );

@@ -8,6 +8,7 @@ use super::sites::PairSites;
 use super::stage::StageSolver;
 use super::state::{LiveImpact, Motion, State, Touch, pair_ranges};
 use super::terms::{StageContext, StageNumbers};
+use crate::contact::{ContactLaw, NormalLaw};
 use crate::math::{Dual, Scalar, Vec3};
 
 /// After this many times the time to stop, a pair that still touches is resting.
@@ -66,7 +67,7 @@ impl Lookout {
         accuracy: f64,
         settling: bool,
     ) -> f64 {
-        let horizon = Horizon { travel: step, step, boosts: &[] };
+        let horizon = Horizon { travel: step, step, patches: None, ..Horizon::NOW };
         solver.detector.detect(model, &state.motion, horizon, &state.touches, &mut self.touches);
         solver.islands.update(model, &self.touches);
         let first_nodes = &solver.islands.first_nodes;
@@ -97,14 +98,24 @@ impl Lookout {
             let slow = 0.1 * slow_speed(model, a, state.control.peak_speed);
             // A soft body lands vertex by vertex; the first makes the impact.
             let soft = model.bodies[a].kind == BodyKind::Soft;
-            let has_friction = model.law(&model.parameters, bodies).friction.coefficient > 0.0;
+            let law = model.law(&model.parameters, bodies);
+            let has_friction = law.friction.coefficient > 0.0;
+            // The points of a pair with a patch only tell where that starts and ends.
+            let in_patch = law.makes_patches() && state.presses(bodies);
             let quiet = soft && state.presses(bodies);
             for index in range {
                 let touch = &self.touches[index];
-                if !touch.last_force(motion).vanishes() {
+                if !touch.last_force(motion).vanishes()
+                    || (in_patch && touch.at.depth > -bulge(model, touch))
+                {
                     // The force has a kink at release, which a step should not straddle.
                     let release = touch.at.depth / -touch.rate;
-                    if !soft && !settling && touch.rate < -slow && release > 0.03 * step {
+                    if !soft
+                        && !in_patch
+                        && !settling
+                        && touch.rate < -slow
+                        && release > 0.03 * step
+                    {
                         limit = limit.min(0.99 * release);
                     }
                     if !soft && has_friction && !state.tangents.is_empty() {
@@ -137,12 +148,12 @@ impl Lookout {
                     limit = limit.min(time + 0.5 * model.bodies[b].thickness / speed);
                     continue;
                 }
-                let stopping = pair
-                    .site(touch, &touch.at)
-                    .0
-                    .law
-                    .stopping_depth(moving_mass(model, touch), speed)
-                    / speed;
+                let spring = if law.makes_patches() {
+                    patch_as_spring(model, &law, bodies)
+                } else {
+                    pair.site(touch, &touch.at, 0.0).0.law
+                };
+                let stopping = spring.stopping_depth(moving_mass(model, touch), speed) / speed;
                 let resolving = accuracy.sqrt() * stopping;
                 // Stopping just short leaves room for the prediction's error.
                 let arrived = time < 0.05 * resolving;
@@ -169,7 +180,7 @@ impl Lookout {
         for landings in self.landings.chunk_by(|a, b| bodies_of(a) == bodies_of(b)) {
             let (bodies, first) = (bodies_of(&landings[0]), landings[0]);
             let delays = mean_delays(context, state, bodies, landings, |pair, _, landing| {
-                pair.measure(&self.touches[landing.touch]).depth * -landing.speed.recip()
+                pair.measure(&self.touches[landing.touch]).0.depth * -landing.speed.recip()
             });
             set_clocks(solver, state, bodies, &delays);
             let until = state.time + first.time + IMPACT_SPAN * first.stopping;
@@ -200,7 +211,7 @@ impl Lookout {
             let bodies = bodies_of(&halts[0]);
             let mut delays = mean_delays(context, &aligned, bodies, halts, |pair, motion, halt| {
                 let touch = &self.touches[halt.touch];
-                pair.velocity(touch, pair.measure(touch).point, &motion.velocities)
+                pair.velocity(touch, pair.measure(touch).0.point, &motion.velocities)
                     .dot(Vec3::of(halt.weight))
             });
             for (delay, clocks) in delays.iter_mut().zip(&aligned.control.delays) {
@@ -242,6 +253,23 @@ fn set_clocks(solver: &StageSolver, state: &mut State, bodies: [u32; 2], delays:
     for (clocks, delay) in state.control.delays.iter_mut().zip(delays) {
         solver.islands.of(bodies[0] as usize).bodies.iter().for_each(|&body| clocks[body] = *delay);
     }
+}
+
+/// How far the facets of a touch's two parts stand out from their true surfaces.
+fn bulge(model: &Model, touch: &Touch) -> f64 {
+    let part = |side: usize| {
+        &model.parameters.bodies[touch.bodies[side] as usize].parts[usize::from(touch.parts[side])]
+    };
+    part(0).shape.bulge + part(1).shape.bulge
+}
+
+/// About how a patch's force grows with depth: as a ball's, π E x².
+fn patch_as_spring(model: &Model, law: &ContactLaw<f64>, bodies: [u32; 2]) -> NormalLaw {
+    let moduli = bodies
+        .iter()
+        .filter_map(|&body| law.modulus_of(&model.parameters.bodies[body as usize].law));
+    let stiffness = std::f64::consts::PI / moduli.map(f64::recip).sum::<f64>();
+    NormalLaw { stiffness, exponent: 2.0, dissipation: 0.0 }
 }
 
 /// The reduced mass of the two things that meet at a touch.

@@ -97,10 +97,12 @@ impl Island {
             inertia.base.iter().zip(inertia.masses().iter().zip(&loads.impulses)).step_by(2);
         self.rough =
             members.bodies.len() > 1 && context.model.settings.is_rough() && momenta.any(moves);
+        let crowded = context.model.dynamic_bodies > CROWD
+            || (context.model.has_patches && context.model.has_crowd());
         self.class = match members.bodies.len() {
             _ if !elasticity.is_empty() => Class::Soft,
             1 => Class::Few,
-            ..=FEW_BODIES if !(self.rough && context.model.dynamic_bodies > CROWD) => Class::Few,
+            ..=FEW_BODIES if !(self.rough && crowded) => Class::Few,
             _ => Class::Heap,
         };
         inertia.invert(&mut self.norm.inverse_masses);
@@ -150,7 +152,7 @@ impl Island {
         for range in &members.pairs {
             let pair = PairSites::new(context, numbers, context.touches[range.start].bodies, None);
             for touch in &context.touches[range.clone()] {
-                let (site, ends) = pair.site(touch, &touch.at);
+                let (site, ends) = pair.site(touch, &touch.at, touch.spring());
 
                 self.contacts.add(&site, &ends, touch.last_force(numbers.base));
             }

@@ -7,15 +7,20 @@
 mod broad_phase;
 mod clocks;
 mod collision;
+mod contacts;
 mod controlled;
 #[cfg(test)]
 mod derivative_tests;
 mod impacts;
 mod island;
 mod islands;
+mod linking;
 mod model;
 mod observe;
+mod pair_search;
 mod parameters;
+mod passes;
+mod patches;
 mod probe;
 mod record;
 mod rest;
@@ -27,10 +32,11 @@ mod state;
 mod tangents;
 mod terms;
 
+pub use contacts::{Contact, PatchPolygon};
 pub use model::{BodyId, BodyKind, Model};
 pub(crate) use model::{Custom, Layout, Settings};
-pub use observe::{BodyState, Contact};
-pub(crate) use parameters::{BodyParameters, ContactLaw, Parameters, SoftParameters, Waypoint};
+pub use observe::BodyState;
+pub(crate) use parameters::{BodyParameters, Parameters, SoftParameters, Waypoint};
 pub use probe::Probe;
 pub(crate) use probe::Separation;
 pub use record::{PairRecord, Statistics};

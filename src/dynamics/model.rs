@@ -5,9 +5,13 @@ use std::sync::Arc;
 use rustc_hash::{FxHashMap, FxHasher};
 use serde::{Deserialize, Serialize};
 
-use super::parameters::{ContactLaw, Parameters};
+use super::parameters::Parameters;
+use crate::contact::{COARSE, ContactLaw, FINE, Pattern};
 use crate::energy::AnyPotential;
 use crate::math::{Dual, Pose, Real, Vec3};
+
+/// A scene of more dynamic bodies than this is a crowd.
+const UNCROWDED: usize = 6;
 
 /// A handle to one body of a scene, and of the models and simulations made from it.
 ///
@@ -99,6 +103,8 @@ pub struct Model {
     pub(crate) settings: Settings,
     pub(crate) bodies: Vec<Layout>,
     pub(crate) dynamic_bodies: usize,
+    /// Whether any pair may touch in a patch.
+    pub(crate) has_patches: bool,
     /// Pairs, in [`Model::ordered`] order, with a law of their own in `Parameters::pairs` or no contact.
     pub(crate) special_pairs: FxHashMap<[u32; 2], Option<usize>>,
     pub(crate) customs: Vec<Custom>,
@@ -179,6 +185,25 @@ impl Model {
         [a.min(b).1, a.max(b).1]
     }
 
+    /// Whether there are so many dynamic bodies that patches are better quick than fine.
+    #[inline(always)]
+    pub(super) fn has_crowd(&self) -> bool {
+        self.dynamic_bodies > UNCROWDED
+    }
+
+    /// The sites that stand in for a patch.
+    pub(super) fn pattern(&self) -> &'static Pattern {
+        if self.has_crowd() { &COARSE } else { &FINE }
+    }
+
+    /// Each part of the first body with each of the second. A soft body counts as one.
+    #[inline(always)]
+    pub(super) fn part_pairs(&self, pair: [u32; 2]) -> impl Iterator<Item = [u16; 2]> + use<> {
+        let [own, theirs] =
+            pair.map(|body| self.parameters.bodies[body as usize].parts.len().max(1) as u16);
+        (0..own).flat_map(move |own| (0..theirs).map(move |theirs| [own, theirs]))
+    }
+
     /// Whether an ordered pair is allowed to touch.
     pub(crate) fn may_touch(&self, pair: [u32; 2]) -> bool {
         pair[0] != pair[1] && self.special_pairs.get(&pair) != Some(&None)
@@ -189,9 +214,10 @@ impl Model {
         match self.special_pairs.get(&pair) {
             Some(Some(index)) => parameters.pairs[*index],
             _ if parameters.one_law => parameters.bodies[0].law,
-            _ => parameters.bodies[pair[0] as usize]
-                .law
-                .combined(&parameters.bodies[pair[1] as usize].law),
+            _ => {
+                let [own, theirs] = pair.map(|body| &parameters.bodies[body as usize].law);
+                own.combined(theirs, own.model)
+            }
         }
     }
 }

@@ -3,13 +3,14 @@
 use super::model::{BodyId, BodyKind, Model};
 use super::parameters::Parameters;
 use super::simulation::Simulation;
-use super::state::{Motion, Touch, pair_ranges};
+use super::state::{Motion, Touch};
 use crate::error::{Error, Result, suggestion};
 use crate::math::{Dual, Quat, Real, TANGENTS, Vec3};
 
 /// Where a body is and how it moves, in the world frame, or the derivatives of that by a parameter.
 ///
-/// A soft body gives its centre of mass and no rotation.
+/// `position` is that of the body's frame, and `velocity` that of its centre of mass. A soft body gives
+/// its centre of mass for both, and no rotation.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[allow(missing_docs)]
 pub struct BodyState<T = f64> {
@@ -19,22 +20,6 @@ pub struct BodyState<T = f64> {
     pub angular_velocity: Vec3<T>,
     /// The sum of all contact forces on the body.
     pub contact_force: Vec3<T>,
-}
-
-/// A pair that is in touch.
-#[derive(Clone, Copy, Debug, PartialEq)]
-#[non_exhaustive]
-pub struct Contact {
-    /// The force and the torque act on the first.
-    pub bodies: [BodyId; 2],
-    /// The centre of the contact points, weighted by their forces.
-    pub point: Vec3,
-    /// The net force, in newtons.
-    pub force: Vec3,
-    /// The net torque about `point`.
-    pub torque: Vec3,
-    /// The deepest overlap, in metres.
-    pub penetration: f64,
 }
 
 pub(super) fn body_state<T: Real>(
@@ -49,7 +34,7 @@ pub(super) fn body_state<T: Real>(
     let Some(soft) = &values.soft else {
         let (velocity, angular_velocity) = (velocities[0], velocities[1]);
         return BodyState {
-            position: positions[0],
+            position: positions[0] - values.to_centre(orientation),
             orientation,
             velocity,
             angular_velocity,
@@ -194,28 +179,5 @@ impl Simulation {
         let positions =
             &self.state.tangents[group].positions[self.model.bodies[body.0].nodes.start..];
         Ok(positions[..self.vertices(body).len()].iter().map(|x| x.tangent(lane)).collect())
-    }
-
-    /// The pairs that overlap now.
-    pub fn contacts(&self) -> Vec<Contact> {
-        let contacts = pair_ranges(&self.state.touches).filter_map(|range| {
-            let all =
-                self.state.touches[range.clone()].iter().zip(&self.state.motion.forces[range]);
-            let touches = all.filter(|(touch, _)| touch.at.depth > 0.0);
-            let bodies = touches.clone().next()?.0.bodies.map(|body| BodyId(body as usize));
-            let sum = |term: &dyn Fn(&Touch, Vec3) -> Vec3| {
-                touches.clone().fold(Vec3::zero(), |sum, (t, f)| sum + term(t, *f))
-            };
-            let weight: f64 = touches.clone().map(|(_, force)| force.norm()).sum();
-            let point = sum(&|touch, force| touch.at.point * (force.norm() / weight));
-            Some(Contact {
-                bodies,
-                point,
-                force: sum(&|_, force| force),
-                torque: sum(&|touch, force| (touch.at.point - point).cross(force)),
-                penetration: touches.map(|(touch, _)| touch.at.depth).fold(0.0, f64::max),
-            })
-        });
-        contacts.collect()
     }
 }

@@ -3,10 +3,10 @@
 use std::sync::Arc;
 
 use super::state::Motion;
-use crate::contact::{FrictionLaw, NormalLaw};
+use crate::contact::ContactLaw;
 use crate::energy::Solid;
-use crate::geometry::Shape;
-use crate::math::{Quat, Real, Vec3};
+use crate::geometry::Part;
+use crate::math::{Mat3, Quat, Real, Vec3};
 
 #[derive(Debug)]
 pub struct Parameters<T> {
@@ -26,8 +26,12 @@ pub struct BodyParameters<T> {
     pub mass: T,
     /// The moments of inertia about the body's axes.
     pub moments: Vec3<T>,
-    /// Not used by a soft body.
-    pub shape: Shape<T>,
+    /// The rest of the inertia in those axes, unless they are its principal ones.
+    pub products: Option<Mat3<T>>,
+    /// The centre of mass of a rigid body, in its frame. Its motion is that of this point.
+    pub centre: Vec3<T>,
+    /// A soft body has none.
+    pub parts: Vec<Part<T>>,
     pub soft: Option<SoftParameters<T>>,
     pub law: ContactLaw<T>,
     /// Where the body's frame starts.
@@ -54,79 +58,12 @@ pub struct Waypoint<T> {
     pub turn: Vec3<T>,
 }
 
-#[derive(Clone, Copy, Debug)]
-pub struct ContactLaw<T> {
-    /// Whether the stiffness is for unit mass, and acts on inner vertices too.
-    pub nodal: bool,
-    pub normal: NormalLaw<T>,
-    pub friction: FrictionLaw<T>,
-}
-
-/// The geometric mean. Where both values are zero, it moves only with what moves them both.
-#[inline(always)]
-fn mean<T: Real>(a: T, b: T) -> T {
-    match (a.value(), b.value()) {
-        (0.0, 0.0) => a.shared_with(b),
-        (0.0, _) | (_, 0.0) => T::zero(),
-        (first, second) if first == second => (a + b) * 0.5,
-        _ => (a * b).sqrt(),
-    }
-}
-
-impl<T: Real> ContactLaw<T> {
-    /// From the values of [`numbers`](Self::numbers).
-    pub fn new(nodal: bool, numbers: [T; 6], infinitely_smooth: T) -> Self {
-        let [stiffness, exponent, dissipation, coefficient, viscous, stiction_velocity] = numbers;
-        let normal = NormalLaw { stiffness, exponent, dissipation };
-        Self {
-            nodal,
-            normal,
-            friction: FrictionLaw { coefficient, viscous, stiction_velocity, infinitely_smooth },
-        }
-    }
-
-    pub fn numbers(&self) -> [T; 6] {
-        let Self { normal, friction, .. } = *self;
-        [
-            normal.stiffness,
-            normal.exponent,
-            normal.dissipation,
-            friction.coefficient,
-            friction.viscous,
-            friction.stiction_velocity,
-        ]
-    }
-
-    /// Whether the two are equal, derivatives included.
-    pub fn equals(&self, other: &Self) -> bool {
-        let smooth = |law: &Self| law.friction.infinitely_smooth.value();
-        (self.nodal, smooth(self)) == (other.nodal, smooth(other))
-            && self.numbers().into_iter().zip(other.numbers()).all(|(a, b)| (a - b).vanishes())
-    }
-
-    #[inline(always)]
-    pub fn combined(&self, other: &Self) -> Self {
-        let (own, theirs) = (&self.friction, &other.friction);
-        let [a, b] = [own.stiction_velocity, theirs.stiction_velocity];
-        Self {
-            nodal: self.nodal,
-            normal: NormalLaw {
-                stiffness: mean(self.normal.stiffness, other.normal.stiffness),
-                exponent: mean(self.normal.exponent, other.normal.exponent),
-                dissipation: mean(self.normal.dissipation, other.normal.dissipation),
-            },
-            friction: FrictionLaw {
-                coefficient: mean(own.coefficient, theirs.coefficient),
-                viscous: mean(own.viscous, theirs.viscous),
-                // One body's asking for smoothed friction is enough.
-                stiction_velocity: if a.value() * b.value() > 0.0 { mean(a, b) } else { a + b },
-                infinitely_smooth: own.infinitely_smooth.at_least(theirs.infinitely_smooth),
-            },
-        }
-    }
-}
-
 impl BodyParameters<f64> {
+    /// A rigid body's inertia in its own axes.
+    pub fn inertia(&self) -> Mat3 {
+        Mat3::diagonal(self.moments) + self.products.unwrap_or_default()
+    }
+
     /// The square of a dynamic body's largest radius of gyration.
     pub fn squared_gyration(&self) -> f64 {
         self.moments.max_abs() / self.mass
@@ -142,6 +79,12 @@ impl Parameters<f64> {
 }
 
 impl<T: Real> BodyParameters<T> {
+    /// From the origin of the body's frame to its centre of mass, in the world's axes.
+    #[inline]
+    pub fn to_centre(&self, orientation: Quat<T>) -> Vec3<T> {
+        if self.centre.vanishes() { Vec3::zero() } else { orientation.matrix() * self.centre }
+    }
+
     /// A scripted body's pose. It waits at the first keyframe and stays at the last.
     pub fn scripted_pose(&self, time: f64) -> (Vec3<T>, Quat<T>) {
         let next = self.path.partition_point(|key| key.time <= time);

@@ -8,6 +8,7 @@ use super::simulation::Simulation;
 use super::sites::PairSites;
 use super::state::{Motion, Touch};
 use super::terms::{StageContext, StageNumbers};
+use crate::contact::{ContactModel, Springs};
 use crate::error::{Result, refuse};
 use crate::math::{Dual, NO_NODE, Real, Vec3};
 
@@ -48,10 +49,11 @@ pub fn read_touches<T: Real, R>(
         StageContext { model, step: INSTANT, lead: INSTANT, touches, first_nodes, pushes: &[] };
     let numbers =
         StageNumbers { parameters, base: motion, ahead: motion, poses: &poses, delays: &[] };
-    touches
-        .iter()
-        .map(|touch| read(&PairSites::new(&context, &numbers, touch.bodies, None), touch))
-        .collect()
+    let pairs = touches.chunk_by(|a, b| a.bodies == b.bodies).flat_map(|touches| {
+        let (pair, read) = (PairSites::new(&context, &numbers, touches[0].bodies, None), &read);
+        touches.iter().map(move |touch| read(&pair, touch))
+    });
+    pairs.collect()
 }
 
 impl Simulation {
@@ -73,7 +75,7 @@ impl Simulation {
             touch: Touch,
         ) -> Separation<T> {
             read_touches(model, parameters, motion, &[touch], |pair, touch| {
-                let at = pair.measure(touch);
+                let at = pair.measure(touch).0;
                 let mut velocity = pair.velocity(touch, at.point, &motion.velocities);
                 if touch.vertex != NO_NODE {
                     let body = touch.bodies[0] as usize;
@@ -89,8 +91,15 @@ impl Simulation {
             })[0]
         }
         let (model, state) = (&*self.model, &self.state);
-        let touches =
-            self.solver.detector.touches_within(model, &state.motion, pair, f64::INFINITY);
+        let touches = {
+            // A mesh has too many features to list them all, so the search widens until it finds some.
+            let margins =
+                (0..24).map(|k| 1e-3 * model.bodies[pair[0] as usize].thickness * 4f64.powi(k));
+            let mut searches = margins.map(|margin| {
+                self.solver.detector.touches_within(model, &state.motion, pair, margin)
+            });
+            searches.find(|touches| !touches.is_empty())?
+        };
         let deepest = touches.into_iter().max_by(|a, b| a.at.depth.total_cmp(&b.at.depth))?;
         let duals = state
             .tangents
@@ -115,25 +124,36 @@ impl Model {
         motion.positions[layout.nodes.clone()].iter_mut().for_each(|x| *x += shift);
         motion.velocities.fill(Vec3::zero());
 
-        let mut detector = Detector::default();
-        let has_law = |pair: [u32; 2]| {
-            self.bodies[pair[0] as usize].kind == BodyKind::Soft
-                || !self.law(&self.parameters, pair).nodal
-        };
+        let (mut detector, mut total) =
+            (Detector::default(), Probe { energy: 0.0, force: Vec3::zero() });
         let pairs =
             self.bodies().map(|other| Self::ordered(&self.bodies, [body.0 as u32, other.0 as u32]));
-        let touches: Vec<_> = pairs
-            .filter(|pair| self.may_touch(*pair) && has_law(*pair))
-            .flat_map(|pair| detector.touches_within(self, &motion, pair, 0.0))
-            .collect();
-        let shares = read_touches(self, &self.parameters, &motion, &touches, |pair, touch| {
-            let (law, depth) = (pair.site(touch, &touch.at).0.law, touch.at.depth);
-            let sign = if touch.bodies[0] as usize == body.0 { 1.0 } else { -1.0 };
-            (law.stored(depth), touch.at.normal * (sign * law.force(depth, 0.0, 0.0).0))
-        });
-        let (energy, force) = shares
-            .into_iter()
-            .fold((0.0, Vec3::zero()), |sum, share| (sum.0 + share.0, sum.1 + share.1));
-        Ok(Probe { energy, force })
+        for pair in pairs.filter(|pair| self.may_touch(*pair)) {
+            let (law, sign) = (
+                self.law(&self.parameters, pair),
+                if pair[0] as usize == body.0 { 1.0 } else { -1.0 },
+            );
+            self.for_each_patch(&motion, &[], pair, |patch, overlap| {
+                let mut springs = Springs::default();
+                springs.measure(patch, overlap, self.pattern());
+                total.energy += patch.energy(overlap);
+                for spring in springs.list {
+                    total.force += spring.at.normal * (sign * spring.stiffness * spring.at.depth);
+                }
+            });
+            let soft = self.bodies[pair[0] as usize].kind == BodyKind::Soft;
+            if law.makes_patches() || (law.model == ContactModel::Nodal && !soft) {
+                continue;
+            }
+            let touches = detector.touches_within(self, &motion, pair, 0.0);
+            let laws = read_touches(self, &self.parameters, &motion, &touches, |pair, touch| {
+                pair.site(touch, &touch.at, 0.0).0.law
+            });
+            for (law, Touch { at, .. }) in laws.iter().zip(touches) {
+                total.energy += law.stored(at.depth);
+                total.force += at.normal * (sign * law.force(at.depth, 0.0, 0.0).0);
+            }
+        }
+        Ok(total)
     }
 }

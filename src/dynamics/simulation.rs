@@ -3,6 +3,7 @@ use std::time::Instant;
 
 use super::controlled::Controller;
 use super::model::{BodyId, BodyKind, Model};
+use super::passes::Passes;
 use super::record::{PairRecord, Record, Statistics};
 use super::stage::{Stage, StageSolver, Unsolved};
 use super::state::State;
@@ -45,8 +46,8 @@ pub struct Simulation {
 
 #[derive(Clone, Debug)]
 enum Stepping {
-    /// Holds the storage of the next state.
-    Fixed(Box<State>),
+    /// Holds the storage of the next state, and of the pass before.
+    Fixed(Box<State>, Box<State>),
     Controlled(Box<Controller>),
 }
 
@@ -64,7 +65,7 @@ impl Simulation {
         let state = Box::new(State::start(&model));
         let stepping = match model.settings.accuracy {
             Some(accuracy) => Stepping::Controlled(Box::new(Controller::new(accuracy, &state))),
-            None => Stepping::Fixed(state.clone()),
+            None => Stepping::Fixed(state.clone(), state.clone()),
         };
         let (solver, record) = Default::default();
         let mut simulation = Self { model, state, solver, record, stepping };
@@ -190,7 +191,14 @@ impl Simulation {
         let (mut solver, mut base, mut next) =
             (StageSolver::default(), self.state.clone(), self.state.clone());
         base.drive(model, self.state.time, self.state.time + step);
-        let stage = Stage { model, step, base: &base, ahead: None, pushes: &base.pushes };
+        let stage = Stage {
+            model,
+            step,
+            base: &base,
+            ahead: None,
+            pushes: &base.pushes,
+            passes: Passes::FIRST,
+        };
         solver.solve(&stage, &mut next).map_err(|bodies| self.failure(&bodies))?;
         let islands = &mut solver.workspaces[..solver.islands.all().len()];
         islands.iter_mut().for_each(|island| island.for_each_energy(&mut visit));
@@ -297,17 +305,26 @@ impl Simulation {
         halvings: u32,
     ) -> Result<(), Unsolved> {
         let (model, state) = (&*self.model, &mut self.state);
-        let Stepping::Fixed(next) = &mut self.stepping else { return Ok(()) };
+        let Stepping::Fixed(next, earlier) = &mut self.stepping else { return Ok(()) };
         let (length, usual) = (end - state.time, model.settings.step);
         // Times are rounded, and steps should not differ by that.
         let step = if (length - usual).abs() < 1e-6 * usual { usual } else { length };
         state.drive(model, state.time, state.time + step);
-        let stage = Stage { model, step, base: state, ahead: None, pushes };
-        match self
-            .solver
-            .solve(&stage, next)
-            .and_then(|()| self.solver.differentiate(&stage, next, None))
-        {
+        let mut solve = || {
+            let mut next_pass = Some(Passes::FIRST);
+            while let Some(passes) = next_pass {
+                if !passes.is_first() {
+                    earlier.copy_from(next);
+                }
+                let ahead = (!passes.is_first()).then_some(&**earlier);
+                let stage = Stage { model, step, base: state, ahead, pushes, passes };
+                self.solver.solve(&stage, next)?;
+                self.solver.differentiate(&stage, next, None)?;
+                next_pass = self.solver.next_pass(&stage, next)?;
+            }
+            Ok(())
+        };
+        match solve() {
             Ok(()) => {
                 (next.time, next.start_time) = (end, state.start_time);
                 std::mem::swap(state, next);

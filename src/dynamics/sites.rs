@@ -1,11 +1,13 @@
 //! Turns touches into contact sites. The same code runs on values and on dual numbers.
 
+use std::cell::RefCell;
+
 use super::model::BodyKind;
-use super::parameters::ContactLaw;
-use super::state::{State, Touch};
+use super::patches::{Approach, PatchSite, remeasure};
+use super::state::{Source, State, Touch};
 use super::terms::{StageContext, StageNumbers};
-use crate::contact::{Curve, Site};
-use crate::geometry::{Placed, Proximity};
+use crate::contact::{ContactLaw, ContactModel, Curve, NormalLaw, Site, Spring};
+use crate::geometry::{Part, Proximity};
 use crate::math::{Attachment, Mat3, NO_NODE, Pose, Real, Vec3};
 
 /// A stuck contact's grip, over the pair's reduced mass. A new load f moves it once, by
@@ -13,6 +15,8 @@ use crate::math::{Attachment, Mat3, NO_NODE, Pose, Real, Vec3};
 const GRIP: f64 = 4.0;
 /// The same under error control, whose steps at rest are long.
 const CONTROLLED_GRIP: f64 = 50.0;
+/// A patch's sites share the grip of this many points.
+const PATCH_GRIPS: f64 = 4.0;
 
 /// What the sites of one pair share.
 pub struct PairSites<'a, T> {
@@ -24,6 +28,8 @@ pub struct PairSites<'a, T> {
     /// h over the grip.
     give: T,
     lag: Option<&'a Lag<'a, T>>,
+    /// The springs of the patch that was last measured, and its parts.
+    springs: RefCell<Option<([u16; 2], Vec<Spring<T>>)>>,
 }
 
 /// A pair seen on its own clock: each body is moved on by its shift. See [`clocks`](super::clocks).
@@ -73,35 +79,88 @@ impl<'a, T: Real> PairSites<'a, T> {
         }
         let grip = mass * if model.settings.accuracy.is_some() { CONTROLLED_GRIP } else { GRIP };
         let law = model.law(numbers.parameters, pair);
-        Self { context, numbers, bodies, law, grip, give: grip.recip() * context.step, lag }
+        Self {
+            context,
+            numbers,
+            bodies,
+            law,
+            grip,
+            give: grip.recip() * context.step,
+            lag,
+            springs: RefCell::new(None),
+        }
     }
 
     #[inline(always)]
-    fn placed(&self, side: usize) -> Placed<'a, T> {
-        let body = self.bodies[side];
-        let pose = self.lag.map_or(&self.numbers.poses[body], |lag| &lag.poses[side]);
-        Placed { shape: &self.numbers.parameters.bodies[body].shape, pose }
+    fn pose(&self, side: usize) -> &'a Pose<T> {
+        self.lag.map_or(&self.numbers.poses[self.bodies[side]], |lag| &lag.poses[side])
     }
 
-    /// A touch's geometry, measured again in this scalar.
     #[inline(always)]
-    pub fn measure(&self, touch: &Touch) -> Proximity<T> {
+    fn part(&self, touch: &Touch, side: usize) -> &'a Part<T> {
+        &self.numbers.parameters.bodies[self.bodies[side]].parts[usize::from(touch.parts[side])]
+    }
+
+    /// A rigid body's velocity and spin, as the stage predicts them.
+    #[inline(always)]
+    fn twist(&self, side: usize) -> [Vec3<T>; 2] {
+        let node = self.context.model.bodies[self.bodies[side]].nodes.start;
+        [self.numbers.ahead.velocities[node], self.numbers.ahead.velocities[node + 1]]
+    }
+
+    /// A touch's geometry and [`spring`](Touch::spring), measured again in this scalar.
+    #[inline(always)]
+    pub fn measure(&self, touch: &Touch) -> (Proximity<T>, T) {
+        let feature = match &touch.source {
+            Source::Point(feature) => feature,
+            Source::Patch(site) => return self.measure_spring(touch, site),
+        };
+        let (mut own, mut theirs) = (None, None);
+        let other = self.part(touch, 1).placed(self.pose(1), &mut theirs);
         if touch.vertex == NO_NODE {
-            return touch.feature.measure(self.placed(0), self.placed(1));
+            let own = self.part(touch, 0).placed(self.pose(0), &mut own);
+            return (feature.measure(own, other, touch.at.normal), T::zero());
         }
         let node = self.context.model.bodies[self.bodies[0]].nodes.start + touch.vertex as usize;
         let mut position = self.numbers.ahead.positions[node];
         if let Some(lag) = self.lag {
             position += Vec3::of(lag.solved.motion.velocities[node]) * lag.shifts[0];
         }
-        touch.feature.measure_vertex(position, self.placed(1))
+        (feature.measure_vertex(position, other, touch.at.normal), T::zero())
+    }
+
+    #[inline(never)]
+    fn measure_spring(&self, touch: &Touch, site: &PatchSite) -> (Proximity<T>, T) {
+        let mut kept = self.springs.borrow_mut();
+        kept.take_if(|(parts, _)| *parts != touch.parts);
+        let (_, springs) = kept.get_or_insert_with(|| {
+            let approach = Approach {
+                parameters: self.numbers.parameters,
+                law: &self.law,
+                bodies: touch.bodies,
+                parts: touch.parts,
+                poses: [self.pose(0), self.pose(1)],
+                twists: [self.twist(0), self.twist(1)],
+            };
+            (touch.parts, remeasure(self.context.model, &approach, site))
+        });
+        // Rounding can take away a spring that all but vanishes.
+        let Some(Spring { at, stiffness, .. }) = springs.iter().find(|spring| spring.id == site.id)
+        else {
+            let (point, normal) = (Vec3::of(touch.at.point), Vec3::of(touch.at.normal));
+            return (Proximity { point, normal, depth: T::zero() }, T::zero());
+        };
+        (Proximity { depth: at.depth * site.caution.recip(), ..*at }, *stiffness * site.caution)
     }
 
     /// The site's ends on the island's nodes and on the model's, side by side.
     #[inline(always)]
     fn ends(&self, touch: &Touch, point: Vec3<T>, side: usize) -> [Attachment<T>; 2] {
         let still = self.context.model.bodies[self.bodies[side]].kind == BodyKind::Static;
-        let arm = if still { Vec3::zero() } else { point - self.placed(side).pose.origin };
+        let mut arm = if still { Vec3::zero() } else { point - self.pose(side).origin };
+        if let Source::Patch(site) = &touch.source {
+            arm -= self.twist(side)[0].scaled(site.shift);
+        }
         self.context.attach(self.bodies[side], touch.vertex, arm)
     }
 
@@ -111,12 +170,18 @@ impl<'a, T: Real> PairSites<'a, T> {
             - self.ends(touch, point, 1)[1].velocity(velocities)
     }
 
-    /// The site at a touch, and its ends on the island's nodes.
+    /// The site at a touch as it was measured, and its ends on the island's nodes.
     #[inline(always)]
-    pub fn site(&self, touch: &Touch, at: &Proximity<T>) -> (Site<T>, [Attachment<T>; 2]) {
+    pub fn site(
+        &self,
+        touch: &Touch,
+        at: &Proximity<T>,
+        spring: T,
+    ) -> (Site<T>, [Attachment<T>; 2]) {
         let (Self { context, numbers, .. }, law) = (self, &self.law);
         let ([a, global_a], [b, global_b]) =
             (self.ends(touch, at.point, 0), self.ends(touch, at.point, 1));
+        let mut give = self.give;
         let mut site = Site {
             normal: at.normal,
             depth: at.depth,
@@ -133,10 +198,17 @@ impl<'a, T: Real> PairSites<'a, T> {
                 site.drift += Vec3::of(end.velocity(&lag.solved.accelerations)) * shift;
             }
         }
-        if context.lead > 0.0 {
+        let mut lead = context.lead;
+        if let Source::Patch(patch) = &touch.source {
+            lead += patch.shift;
+            site.law = NormalLaw { stiffness: spring, exponent: T::of(1.0), ..law.normal };
+            site.grip = site.grip * (PATCH_GRIPS * context.model.pattern().share(patch.id));
+            give = site.grip.recip() * context.step;
+        }
+        if lead > 0.0 {
             let velocities = &numbers.ahead.velocities;
             let ahead = global_a.velocity(velocities) - global_b.velocity(velocities) + site.drift;
-            site.depth += ahead.dot(at.normal) * context.lead;
+            site.depth += ahead.dot(at.normal) * lead;
         }
         if context.model.bodies[self.bodies[1]].kind == BodyKind::Scripted {
             site.drift -= global_b.velocity(&numbers.ahead.velocities);
@@ -144,13 +216,14 @@ impl<'a, T: Real> PairSites<'a, T> {
         if let Some(force) = numbers.base.forces.get(touch.previous as usize)
             && !law.friction.regularised()
         {
-            site.anchor = (*force * self.give - Vec3::of(touch.unresisted)).across(at.normal);
+            site.anchor = (*force * give - Vec3::of(touch.unresisted)).across(at.normal);
         }
         if let Some(soft) = &numbers.parameters.bodies[self.bodies[0]].soft {
-            if law.nodal {
+            if law.model == ContactModel::Nodal {
                 site.law.stiffness = site.law.stiffness * soft.masses[touch.vertex as usize];
             }
-            if let Some((centre, axis)) = self.placed(1).curvature_centre(at.point)
+            if let Some((centre, axis)) =
+                self.part(touch, 1).placed(self.pose(1), &mut None).curvature_centre(at.point)
                 && context.lead == 0.0
             {
                 site.curve = Curve { distance: (at.point - centre).norm(), axis };

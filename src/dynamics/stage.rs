@@ -7,6 +7,7 @@ use super::collision::{Detector, Horizon};
 use super::island::Island;
 use super::islands::{Islands, Members};
 use super::model::{BodyKind, Model};
+use super::passes::{Passes, Verdict};
 use super::state::{Motion, State, Touch};
 use super::tangents::Tangents;
 use super::terms::{StageContext, StageNumbers};
@@ -28,6 +29,7 @@ pub struct Stage<'a> {
     /// A prediction of the stage's end, at which to take the geometry. Without one it is the base's.
     pub ahead: Option<&'a State>,
     pub pushes: &'a [[Vec3; 2]],
+    pub passes: Passes,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -98,9 +100,16 @@ impl StageSolver {
     pub fn solve(&mut self, stage: &Stage, next: &mut State) -> Result<(), Unsolved> {
         let (Stage { model, step, base, .. }, ahead) =
             (*stage, &stage.ahead.unwrap_or(stage.base).motion);
+        let accelerations =
+            &stage.ahead.filter(|_| !stage.passes.is_first()).unwrap_or(base).accelerations;
         self.boosts.clear();
         loop {
-            let horizon = Horizon { travel: step - stage.lead(), step, boosts: &self.boosts };
+            let horizon = Horizon {
+                travel: step - stage.lead(),
+                step,
+                boosts: &self.boosts,
+                patches: Some(stage.passes.caution),
+            };
             self.detector.detect(model, ahead, horizon, &base.touches, &mut next.touches);
             self.islands.update(model, &next.touches);
             let islands = self.islands.all();
@@ -121,7 +130,7 @@ impl StageSolver {
                 islands,
                 next.touches.len(),
                 |island, members| {
-                    island.solve(&context, &numbers, members, &base.accelerations);
+                    island.solve(&context, &numbers, members, accelerations);
                 },
             );
             for (island, members) in self.workspaces.iter().zip(islands) {
@@ -152,6 +161,21 @@ impl StageSolver {
         }
         conclude(stage, &base.motion, &mut next.motion);
         Ok(())
+    }
+
+    /// The next pass of a stage that this solver has just solved, if its patches need one.
+    #[inline]
+    pub fn next_pass(&self, stage: &Stage, solved: &State) -> Result<Option<Passes>, Unsolved> {
+        if !stage.model.has_patches {
+            return Ok(None);
+        }
+        let (mut passes, motions) =
+            (stage.passes, [&stage.ahead.unwrap_or(stage.base).motion, &solved.motion]);
+        match passes.judge(stage.model, self.detector.sightings(), motions, stage.step) {
+            Verdict::Stands => Ok(None),
+            Verdict::Again => Ok(Some(passes)),
+            Verdict::Fails(body) => Err(self.islands.of(body).bodies.clone()),
+        }
     }
 
     /// Whether a body was pushed so hard that it could have passed through something unseen. If so,

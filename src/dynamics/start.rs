@@ -16,8 +16,8 @@ fn instant_forces<T: Real>(
     touches: &[Touch],
 ) {
     motion.forces = read_touches(model, parameters, motion, touches, |pair, touch| {
-        let at = pair.measure(touch);
-        pair.site(touch, &at)
+        let (at, spring) = pair.measure(touch);
+        pair.site(touch, &at, spring)
             .0
             .impulse(pair.velocity(touch, at.point, &motion.velocities), INSTANT)
             .scaled(1.0 / INSTANT)
@@ -29,7 +29,7 @@ impl Simulation {
     pub(super) fn find_first_contacts(&mut self) {
         let (model, state) = (&*self.model, &mut *self.state);
         state.drive(model, state.time, state.time + 1e-6 * model.settings.step);
-        let horizon = Horizon { travel: 0.0, step: 0.0, boosts: &[] };
+        let horizon = Horizon::NOW;
         self.solver.detector.detect(model, &state.motion, horizon, &[], &mut state.touches);
         instant_forces(model, &model.parameters, &mut state.motion, &state.touches);
         for (motion, parameters) in state.tangents.iter_mut().zip(&model.tangents) {
@@ -64,6 +64,9 @@ impl Simulation {
                 let orientation =
                     [0, 1, 2, 3].map(|i| merged(old.orientation.to_array()[i], 3 + i));
                 motion.orientations[body] = Quat::from_array(orientation).normalised();
+                let offset = |orientation| parameters.bodies[body].to_centre(orientation);
+                motion.positions[layout.nodes.start] +=
+                    offset(motion.orientations[body]) - offset(old.orientation);
                 motion.velocities[layout.nodes.start + 1] += change(old.angular_velocity, 10, 1);
             }
         }

@@ -1,8 +1,9 @@
 use super::model::{BodyKind, Model};
 use super::parameters::Parameters;
+use super::patches::PatchSite;
 use super::rest::Rest;
 use crate::geometry::{Feature, Proximity};
-use crate::math::{Dual, Pose, Quat, Real, Vec3};
+use crate::math::{Dual, NO_NODE, Pose, Quat, Real, Vec3};
 
 /// The part of a state that has derivatives.
 #[derive(Debug)]
@@ -16,11 +17,20 @@ pub struct Motion<T> {
     pub forces: Vec<Vec3<T>>,
 }
 
+/// What a touch is measured from.
+#[derive(Clone, Copy, Debug)]
+pub enum Source {
+    Point(Feature),
+    Patch(PatchSite),
+}
+
 /// A site where two bodies touch, or may within a step.
 #[derive(Clone, Copy, Debug)]
 pub struct Touch {
     pub bodies: [u32; 2],
-    pub feature: Feature,
+    /// Which of each body's shapes.
+    pub parts: [u16; 2],
+    pub source: Source,
     /// Of the first body, if that is soft.
     pub vertex: u32,
     /// As it was found, but with the depth at the end of the step once that is solved.
@@ -35,6 +45,46 @@ pub struct Touch {
 }
 
 impl Touch {
+    #[inline(always)]
+    pub fn new(bodies: [u32; 2], parts: [u16; 2], source: Source, at: Proximity) -> Self {
+        Self {
+            bodies,
+            parts,
+            source,
+            vertex: NO_NODE,
+            at,
+            rate: 0.0,
+            unresisted: Vec3::zero(),
+            previous: NO_NODE,
+        }
+    }
+
+    /// Whether two touches of a pair of bodies are at the same feature, or the same site of a patch.
+    #[inline(always)]
+    pub fn is_like(&self, other: &Self) -> bool {
+        self.parts == other.parts
+            && match (&self.source, &other.source) {
+                (Source::Point(own), Source::Point(theirs)) => own == theirs,
+                (Source::Patch(own), Source::Patch(theirs)) => own.id == theirs.id,
+                _ => false,
+            }
+    }
+
+    /// The stiffness of a patch's spring, or zero.
+    #[inline(always)]
+    pub fn spring(&self) -> f64 {
+        if let Source::Patch(site) = &self.source { site.stiffness } else { 0.0 }
+    }
+
+    /// How deep the bodies overlap here.
+    #[inline(always)]
+    pub fn penetration(&self) -> f64 {
+        match &self.source {
+            Source::Patch(site) if self.at.depth > 0.0 => self.at.depth + site.excess,
+            _ => self.at.depth,
+        }
+    }
+
     /// The force of the touch that this one continues, among those of the state before.
     #[inline(always)]
     pub fn last_force(&self, before: &Motion<f64>) -> Vec3 {

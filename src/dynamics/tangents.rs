@@ -72,14 +72,14 @@ impl Tangents {
     /// Adds a site to the residual, and returns the derivatives of its impulse at fixed velocities.
     fn add_site(&mut self, pair: &PairSites<Dual>, touch: &Touch, step: f64) -> Vec3<Lanes> {
         // Two kernels: as one they are too large to optimise well.
-        let at = vectorised(
+        let (at, spring) = vectorised(
             #[inline(always)]
             || pair.measure(touch),
         );
         vectorised(
             #[inline(always)]
             || {
-                let (site, [a, b]) = pair.site(touch, &at);
+                let (site, [a, b]) = pair.site(touch, &at, spring);
                 let impulse = site.impulse(
                     a.velocity(&self.velocities) - b.velocity(&self.velocities) + site.drift,
                     step,

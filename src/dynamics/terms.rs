@@ -131,6 +131,7 @@ impl<T: Real> Terms<T> {
                 self.inertia.add_mass(values.mass, velocities[first]);
                 self.inertia.add_spin(
                     values.moments,
+                    values.products.as_ref(),
                     &numbers.poses[body].rotation,
                     velocities[first + 1],
                 );
@@ -175,7 +176,7 @@ impl<T: Real> Terms<T> {
             moved.and_then(|point| numbers.delays.get(point.0)).copied().unwrap_or(T::zero());
         let points = custom.points.iter().zip(offsets).map(|(&(body, vertex), offset)| {
             let (layout, pose) = (&context.model.bodies[body], &numbers.poses[body]);
-            let arm = pose.rotation * *offset;
+            let arm = pose.rotation * (*offset - numbers.parameters.bodies[body].centre);
             let position = match layout.kind {
                 BodyKind::Soft => numbers.ahead.positions[layout.nodes.start + vertex as usize],
                 _ => pose.origin + arm,

@@ -43,13 +43,22 @@ impl<T: Real> Inertia<T> {
         self.masses.push(mass);
     }
 
-    /// Adds a rigid body's spin, given its principal moments and their axes as columns.
+    /// Adds a rigid body's spin, given the diagonal and the rest of its inertia in the columns of `axes`.
     #[inline(always)]
-    pub fn add_spin(&mut self, moments: Vec3<T>, axes: &Mat3<T>, spin: Vec3<T>) {
+    pub fn add_spin(
+        &mut self,
+        moments: Vec3<T>,
+        products: Option<&Mat3<T>>,
+        axes: &Mat3<T>,
+        spin: Vec3<T>,
+    ) {
         let (second, third) = (moments.y - moments.x, moments.z - moments.x);
-        if !(second.vanishes() && third.vanishes()) {
+        if !(second.vanishes() && third.vanishes() && products.is_none()) {
             let (y, z) = (axes.column(1), axes.column(2));
-            let excess = Mat3::outer(y * second, y) + Mat3::outer(z * third, z);
+            let mut excess = Mat3::outer(y * second, y) + Mat3::outer(z * third, z);
+            if let Some(products) = products {
+                excess += *axes * *products * axes.transpose();
+            }
             let (held, actual) = (Vec3::zero(), Vec3::zero());
             self.rotors.push(Rotor { node: self.base.len(), excess, held, actual });
         }

@@ -10,6 +10,10 @@ const LARGEST_FILE: u64 = 256 << 20;
 
 /// A text file's contents: UTF-8, or whatever its byte-order mark says.
 pub fn read_text(path: &Path) -> Result<String> {
+    Ok(encoding_rs::UTF_8.decode(&read_bytes(path)?).0.into_owned())
+}
+
+pub fn read_bytes(path: &Path) -> Result<Vec<u8>> {
     let mut bytes = Vec::new();
     File::open(path)
         .and_then(|file| file.take(LARGEST_FILE + 1).read_to_end(&mut bytes))
@@ -17,7 +21,7 @@ pub fn read_text(path: &Path) -> Result<String> {
     if bytes.len() as u64 > LARGEST_FILE {
         refuse!("{}: the file is over the limit of {} MiB", path.display(), LARGEST_FILE >> 20);
     }
-    Ok(encoding_rs::UTF_8.decode(&bytes).0.into_owned())
+    Ok(bytes)
 }
 
 /// A file that takes its name only once it is complete, so a failure leaves the old one as it was.

@@ -1,11 +1,13 @@
 //! Readers and writers of files that other programs share.
 
 mod file;
+mod mesh;
 mod obj;
 mod recording;
+mod vtk;
 
 pub use file::WholeFile;
 pub(crate) use file::read_text;
-pub(crate) use obj::read_planar_mesh;
+pub(crate) use mesh::MeshFile;
 pub(crate) use recording::{COLUMNS, as_text};
 pub use recording::{Recording, Sample};

@@ -1,7 +1,7 @@
-//! Axis-aligned boxes, and a tree of them that lists overlapping pairs.
+//! Axis-aligned boxes, and a tree of them.
 
-use super::feature::Placed;
-use crate::math::{Scalar, Vec3};
+use super::shape::{Part, Placed};
+use crate::math::{Affine, Pose, Scalar, Vec3};
 
 #[derive(Clone, Copy, Debug)]
 pub struct Bounds {
@@ -22,18 +22,42 @@ impl Bounds {
         if shape.is_plane() {
             return Self::EVERYTHING;
         }
-        let half = Vec3::from_fn(|i| pose.rotation.0[i].abs().dot(shape.half) + shape.radius);
+        let half = Vec3::from_fn(|i| {
+            pose.rotation.0[i].abs().dot(shape.half) + shape.radius + shape.bulge
+        });
         Self { min: pose.origin - half, max: pose.origin + half }
+    }
+
+    #[inline(always)]
+    pub fn of_parts(parts: &[Part], pose: &Pose) -> Self {
+        let mut bounds = Self::EMPTY;
+        for part in parts {
+            bounds = bounds.union(&Self::of_shape(part.placed(pose, &mut None)));
+        }
+        bounds
     }
 
     pub fn of_points(points: impl IntoIterator<Item = Vec3>) -> Self {
         points.into_iter().fold(Self::EMPTY, |all, p| all.union(&Self { min: p, max: p }))
     }
 
+    #[inline]
     pub fn grown(&self, margin: f64) -> Self {
         Self { min: self.min.map(|x| x - margin), max: self.max.map(|x| x + margin) }
     }
 
+    /// The least value that a function has in the box.
+    #[inline]
+    pub fn lowest(&self, function: &Affine) -> f64 {
+        function.at(self.centre()) - 0.5 * function.gradient.abs().dot(self.size())
+    }
+
+    #[inline]
+    pub fn centre(&self) -> Vec3 {
+        (self.min + self.max) * 0.5
+    }
+
+    #[inline]
     pub fn size(&self) -> Vec3 {
         self.max - self.min
     }
@@ -79,6 +103,13 @@ struct Node {
 impl BoundsTree {
     const LEAF_SIZE: usize = 6;
 
+    /// A tree whose items are numbered in order.
+    pub fn new(items: impl Iterator<Item = Bounds>) -> Self {
+        let mut tree = Self::default();
+        tree.rebuild(items.zip(0..));
+        tree
+    }
+
     pub fn rebuild(&mut self, items: impl Iterator<Item = (Bounds, u32)>) {
         self.items.clear();
         self.items.extend(items);
@@ -111,6 +142,29 @@ impl BoundsTree {
         };
         self.nodes[index].bounds = bounds;
         bounds
+    }
+
+    /// Visits the items for whose bounds, and those of every node above them, `keep` holds.
+    #[inline]
+    pub fn search(&self, mut keep: impl FnMut(&Bounds) -> bool, mut visit: impl FnMut(u32)) {
+        let mut waiting = arrayvec::ArrayVec::<u32, 40>::new();
+        waiting.push(0);
+        while let Some(index) = waiting.pop() {
+            let node = &self.nodes[index as usize];
+            if !keep(&node.bounds) {
+                continue;
+            }
+            if node.second > 0 {
+                waiting.push(node.second);
+                waiting.push(index + 1);
+                continue;
+            }
+            for (bounds, item) in &self.items[node.items[0] as usize..node.items[1] as usize] {
+                if keep(bounds) {
+                    visit(*item);
+                }
+            }
+        }
     }
 
     /// Visits each pair of overlapping items once.

@@ -1,5 +1,3 @@
-use std::collections::HashMap;
-
 use crate::math::{Mat3, Real, Vec3};
 
 /// Triangles in the plane, or tetrahedra in space.
@@ -126,23 +124,42 @@ impl Mesh {
         self.simplex(element, &self.vertices).volume <= 1e-12 * extent.powi(self.dimension as i32)
     }
 
-    /// The vertices of the facets that belong to one element alone, in order.
-    pub fn boundary_vertices(&self) -> Vec<u32> {
-        let mut uses: HashMap<[u32; 4], u32> = HashMap::new();
-        for element in &self.elements {
-            for left_out in 0..=self.dimension {
+    /// The facets that belong to one element alone, in order: that element, and its corner off the facet.
+    fn outer_facets(&self) -> Vec<(&[u32; 4], usize)> {
+        let facets = self.elements.iter().flat_map(|element| {
+            (0..=self.dimension).map(move |left_out| {
                 let mut facet = *element;
                 facet[left_out] = u32::MAX;
                 facet[self.dimension + 1..].fill(u32::MAX);
                 facet.sort_unstable();
-                *uses.entry(facet).or_default() += 1;
-            }
-        }
-        let outer = uses.iter().filter(|(_, count)| **count == 1);
-        let mut vertices: Vec<u32> =
-            outer.flat_map(|(facet, _)| &facet[..self.dimension]).copied().collect();
+                ([facet[0], facet[1], facet[2]], left_out as u8, element)
+            })
+        });
+        let mut facets: Vec<_> = facets.collect();
+        facets.sort_unstable_by_key(|facet| facet.0);
+        let single = facets.chunk_by(|a, b| a.0 == b.0).filter(|same| same.len() == 1);
+        single.map(|same| (same[0].2, same[0].1.into())).collect()
+    }
+
+    /// The vertices on the surface, in order.
+    pub fn boundary_vertices(&self) -> Vec<u32> {
+        let corners = self.outer_facets().into_iter().flat_map(|(element, left_out)| {
+            (0..=self.dimension).filter(move |&k| k != left_out).map(|k| element[k])
+        });
+        let mut vertices: Vec<u32> = corners.collect();
         vertices.sort_unstable();
         vertices.dedup();
         vertices
+    }
+
+    /// The surface of tetrahedra, wound anticlockwise from outside.
+    pub fn outer_triangles(&self) -> Vec<[u32; 3]> {
+        let triangles = self.outer_facets().into_iter().map(|(element, left_out)| {
+            let [a, b, c] = [1, 2, 3].map(|k| element[(left_out + k) % 4]);
+            let from_a = |vertex: u32| self.vertices[vertex as usize] - self.vertices[a as usize];
+            let inward = from_a(b).cross(from_a(c)).dot(from_a(element[left_out])) > 0.0;
+            if inward { [a, c, b] } else { [a, b, c] }
+        });
+        triangles.collect()
     }
 }

@@ -1,17 +1,22 @@
-//! Shapes and meshes, and where two of them come closest.
+//! Shapes and meshes, and where two of them meet: at `points`, or in a `patch`.
 //!
-//! Plain `f64` code chooses the [`Feature`]s at which shapes may touch. A feature's point, normal
-//! and depth are then one formula over any real scalar, which is how they get derivatives.
+//! Plain `f64` code chooses the features or the cells that meet. Their geometry is then one formula
+//! over any real scalar, which is how it gets derivatives.
 
+mod boundary;
 mod bounds;
-mod boxes;
-mod collide;
-mod feature;
+mod mass;
 mod mesh;
+pub mod patch;
+mod points;
+mod polyhedron;
+mod separation;
 mod shape;
 
+pub use boundary::Boundary;
 pub use bounds::{Bounds, BoundsTree};
-pub use collide::{collide, vertex_feature};
-pub use feature::{Feature, Placed, Proximity};
+pub use mass::Distribution;
 pub use mesh::{Mesh, Simplex};
-pub use shape::Shape;
+pub use points::{Feature, Proximity, collide, vertex_feature};
+pub use polyhedron::Polyhedron;
+pub use shape::{Kind, Part, Placed, Shape};

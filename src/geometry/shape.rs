@@ -1,26 +1,74 @@
-use std::f64::consts::PI;
+use std::sync::Arc;
 
-use crate::math::{Real, Scalar, Vec3};
+use super::{Boundary, Polyhedron};
+use crate::math::{Pose, Real, Vec3};
 
-/// An analytic shape: a core (half-space, point, segment or box) grown by a radius.
+/// A solid in its own frame: a core, grown by a radius.
 ///
-/// The last of the scene's `dimension` axes is a plane's normal and a capsule's axis.
-#[derive(Clone, Copy, Debug)]
+/// The last of the scene's `dimension` axes is a plane's normal, and the axis of a capsule or a cone.
+#[derive(Clone, Debug)]
 pub struct Shape<T = f64> {
     pub kind: Kind,
-    /// The core's half-extents; zero along the axes that it does not span.
+    /// The half-extents of the core's bounds; zero along the axes that it does not span.
     pub half: Vec3<T>,
     pub radius: T,
     pub dimension: usize,
+    /// A cone's radii at the bottom and at the top.
+    pub end_radii: [T; 2],
+    /// The radius of the largest ball inside, or about that for a mesh.
+    pub thickness: f64,
+    /// A hull's or a mesh's faces. Other shapes have them if patches need them, and a box also if it
+    /// may meet a shape that is not simple.
+    pub facets: Option<Arc<Polyhedron<T>>>,
+    /// How far the facets stand out from a curved surface.
+    pub bulge: f64,
 }
 
-/// Ordered so that the earlier of two shapes supplies the points that the later measures.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+/// The first four are *simple*: closed forms find where two of them meet. Of two such shapes, the
+/// earlier supplies the points that the later measures.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Kind {
     Sphere,
     Capsule,
     Box,
     Plane,
+    /// A cylinder or a frustum.
+    Cone,
+    Ellipsoid,
+    Hull,
+    /// Triangles that are not convex.
+    Mesh,
+}
+
+/// A shape where it stands.
+#[derive(Clone, Copy)]
+pub struct Placed<'a, T = f64> {
+    pub shape: &'a Shape<T>,
+    pub pose: &'a Pose<T>,
+}
+
+/// One of a body's shapes.
+#[derive(Debug)]
+pub struct Part<T = f64> {
+    pub shape: Shape<T>,
+    /// Its pose from the body's centre of mass, unless it is centred there and not turned.
+    pub offset: Option<Pose<T>>,
+}
+
+impl<T: Real> Part<T> {
+    /// The part on a body at `pose`. `storage` holds its own pose, if that differs.
+    #[inline(always)]
+    pub fn placed<'a>(
+        &'a self,
+        pose: &'a Pose<T>,
+        storage: &'a mut Option<Pose<T>>,
+    ) -> Placed<'a, T> {
+        let pose = match &self.offset {
+            Some(offset) => storage.insert(pose.carrying(offset)),
+            None => pose,
+        };
+        Placed { shape: &self.shape, pose }
+    }
 }
 
 /// One side of a box or a plane.
@@ -50,22 +98,86 @@ pub struct Edge {
 }
 
 impl<T: Real> Shape<T> {
+    fn new(kind: Kind, half: Vec3<T>, radius: T, dimension: usize, thickness: f64) -> Self {
+        Self {
+            kind,
+            half,
+            radius,
+            dimension,
+            end_radii: [T::zero(); 2],
+            thickness,
+            facets: None,
+            bulge: 0.0,
+        }
+    }
+
     pub fn plane(dimension: usize) -> Self {
-        Self { kind: Kind::Plane, half: Vec3::zero(), radius: T::zero(), dimension }
+        Self::new(Kind::Plane, Vec3::zero(), T::zero(), dimension, f64::INFINITY)
     }
 
     pub fn sphere(radius: T, dimension: usize) -> Self {
-        Self { kind: Kind::Sphere, radius, ..Self::plane(dimension) }
+        Self::new(Kind::Sphere, Vec3::zero(), radius, dimension, radius.value())
     }
 
     pub fn capsule(radius: T, length: T, dimension: usize) -> Self {
         let mut half = Vec3::zero();
         half[dimension - 1] = length * 0.5;
-        Self { kind: Kind::Capsule, half, radius, dimension }
+        Self::new(Kind::Capsule, half, radius, dimension, radius.value())
     }
 
     pub fn cuboid(size: Vec3<T>, dimension: usize) -> Self {
-        Self { kind: Kind::Box, half: size.scaled(0.5), ..Self::plane(dimension) }
+        let thinnest = (0..dimension).fold(f64::INFINITY, |least, i| least.min(size[i].value()));
+        Self::new(Kind::Box, size.scaled(0.5), T::zero(), dimension, 0.5 * thinnest)
+    }
+
+    pub fn ellipsoid(radii: Vec3<T>) -> Self {
+        Self { kind: Kind::Ellipsoid, ..Self::cuboid(radii.scaled(2.0), 3) }
+    }
+
+    pub fn cone(end_radii: [T; 2], length: T) -> Self {
+        let widest = end_radii[0].at_least(end_radii[1]);
+        let half = Vec3::new(widest, widest, length * 0.5);
+        let cone = Self { end_radii, ..Self::new(Kind::Cone, half, T::zero(), 3, 0.0) };
+        Self { thickness: cone.largest_ball_in_cone().0.at_most(half.z).value(), ..cone }
+    }
+
+    /// A hull or a mesh, still without its `facets`.
+    pub fn bounded_by(boundary: &Boundary, scale: T) -> Self {
+        let kind = if boundary.convex { Kind::Hull } else { Kind::Mesh };
+        Self::new(
+            kind,
+            Vec3::of(boundary.half) * scale,
+            T::zero(),
+            3,
+            boundary.thickness * scale.value(),
+        )
+    }
+
+    /// The sine of a cone's half-angle: the part of its flank's normal along the axis.
+    pub(super) fn taper(&self) -> T {
+        let narrowing = self.end_radii[0] - self.end_radii[1];
+        narrowing / (narrowing * narrowing + self.half.z * self.half.z * 4.0).sqrt()
+    }
+
+    /// The radius of the ball that touches a cone's flank and its wider end, and the height of the
+    /// largest ball that fits.
+    pub(super) fn largest_ball_in_cone(&self) -> (T, T) {
+        let ([bottom, top], sin) = (self.end_radii, self.taper());
+        let (steepest, sign) = (sin.at_least(-sin), 1f64.copysign(sin.value()));
+        // For a cylinder this has a kink, at which both ends count alike.
+        let (wider, steepest) = if sin.value() == 0.0 {
+            ((bottom + top) * 0.5, T::zero())
+        } else {
+            (self.half.x, steepest)
+        };
+        let radius = wider * ((-steepest + 1.0) / (steepest + 1.0)).sqrt();
+        let height = (radius.at_most(self.half.z) - self.half.z) * sign;
+        (radius, if sin.value() == 0.0 { T::zero() } else { height })
+    }
+
+    #[inline(always)]
+    pub fn is_simple(&self) -> bool {
+        self.kind <= Kind::Plane
     }
 
     pub fn is_plane(&self) -> bool {
@@ -135,44 +247,19 @@ impl<T: Real> Shape<T> {
         Face::new(axis, point[axis] >= 0.0)
     }
 
-    /// The volume (in the plane, the area), and the principal moments of inertia for unit mass.
-    pub fn volume_and_gyration(&self) -> (T, Vec3<T>) {
-        let (r, planar) = (self.radius, self.dimension == 2);
-        // `spread` is the mean of each squared coordinate.
-        let (volume, spread) = if self.kind == Kind::Box {
-            let depth = if planar { T::of(1.0) } else { self.half.z * 2.0 };
-            (self.half.x * self.half.y * depth * 4.0, self.half.times(self.half).scaled(1.0 / 3.0))
-        } else {
-            // A shaft of half-length l between two half-balls, whose centroids lie c r past its ends.
-            let l = self.half[self.up()];
-            let (shaft, ball, shaft_spread, ball_spread, c) = if planar {
-                (r * l * 4.0, r * r * PI, 1.0 / 3.0, 0.25, 4.0 / (3.0 * PI))
-            } else {
-                (r * r * l * (2.0 * PI), r * r * r * (4.0 * PI / 3.0), 0.25, 0.2, 0.375)
-            };
-            let volume = shaft + ball;
-            let across = r * r * (shaft * shaft_spread + ball * ball_spread) / volume;
-            let ends = l * l + l * r * (2.0 * c) + r * r * ball_spread;
-            let along = (shaft * l * l * (1.0 / 3.0) + ball * ends) / volume;
-            let spread = if planar { [across, along, T::zero()] } else { [across, across, along] };
-            (volume, Vec3::from_fn(|axis| spread[axis]))
-        };
-        (volume, Vec3::new(spread.y + spread.z, spread.z + spread.x, spread.x + spread.y))
-    }
-}
-
-impl Shape {
     /// The farthest that the core reaches from the centre: rotation moves the surface by this arm.
+    #[inline]
     pub fn core_reach(&self) -> f64 {
-        self.half.norm_squared().sqrt()
+        self.half.value().norm_squared().sqrt()
     }
 
-    /// The radius of the largest ball inside.
-    pub fn inradius(&self) -> f64 {
-        match self.kind {
-            Kind::Plane => f64::INFINITY,
-            Kind::Box => (0..self.dimension).fold(f64::INFINITY, |r, i| r.at_most(self.half[i])),
-            Kind::Sphere | Kind::Capsule => self.radius,
+    /// The radius of a ball around the whole shape.
+    #[inline]
+    pub fn reach(&self) -> f64 {
+        if self.is_plane() {
+            f64::INFINITY
+        } else {
+            self.core_reach() + self.radius.value() + self.bulge
         }
     }
 }

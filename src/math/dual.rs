@@ -165,6 +165,10 @@ impl Real for Dual {
     fn atan2(self, x: Self) -> Self {
         DualNum::atan2(&DualSVec64::from(self), x.into()).into()
     }
+    fn tie_with(self, other: Self) -> [Self; 2] {
+        [self.wide().min(other.wide()), self.wide().max(other.wide())]
+            .map(|tangents| Self::join(self.value, tangents))
+    }
     #[inline(always)]
     fn shared_with(self, other: Self) -> Self {
         Self::join(self.value, self.wide() & self.wide().simd_eq(other.wide()))

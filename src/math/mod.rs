@@ -3,6 +3,7 @@
 //! Every formula of the simulator is written once, over [`Scalar`]. It then runs on `f64`, on dual
 //! numbers for derivatives, and on SIMD lanes for speed.
 
+mod affine;
 mod dual;
 mod hessian;
 mod lanes;
@@ -13,6 +14,7 @@ mod rotation;
 mod scalar;
 mod vector;
 
+pub(crate) use affine::Affine;
 pub use dual::{Dual, TANGENTS};
 pub use hessian::Hessian;
 pub(crate) use lanes::{LANES, Lanes, vectorised, whole};

@@ -128,6 +128,11 @@ impl<T: Real> Pose<T> {
     }
 
     #[inline(always)]
+    pub fn translation(origin: Vec3<T>) -> Self {
+        Self { origin, rotation: Mat3::uniform(T::of(1.0)) }
+    }
+
+    #[inline(always)]
     pub fn world_point(&self, local: Vec3<T>) -> Vec3<T> {
         self.origin + self.rotation * local
     }
@@ -135,6 +140,31 @@ impl<T: Real> Pose<T> {
     #[inline(always)]
     pub fn local_point(&self, world: Vec3<T>) -> Vec3<T> {
         self.rotation.transpose_times(world - self.origin)
+    }
+
+    /// The pose that is `local` as seen from this frame.
+    #[inline(always)]
+    pub fn carrying(&self, local: &Self) -> Self {
+        Self { origin: self.world_point(local.origin), rotation: self.rotation * local.rotation }
+    }
+
+    /// The world's pose as seen from this frame.
+    #[inline(always)]
+    pub fn inverse(&self) -> Self {
+        let rotation = self.rotation.transpose();
+        Self { origin: -(rotation * self.origin), rotation }
+    }
+
+    /// Where a steady velocity and spin take this frame in `time`.
+    #[inline(always)]
+    pub fn advanced(&self, [velocity, spin]: [Vec3<T>; 2], time: f64) -> Self {
+        let turn = Quat::from_rotation_vector(spin.scaled(time)).matrix();
+        Self { origin: self.origin + velocity.scaled(time), rotation: turn * self.rotation }
+    }
+
+    /// The value, without derivatives.
+    pub fn value(&self) -> Pose {
+        Pose { origin: self.origin.value(), rotation: self.rotation.value() }
     }
 
     /// Another pose as seen from this frame.

@@ -83,6 +83,12 @@ pub trait Real: Scalar<Mask = bool> {
     /// The angle of the point (`x`, `self`).
     fn atan2(self, x: Self) -> Self;
 
+    /// Two equal numbers, as one with the lesser of each derivative and one with the greater.
+    #[inline(always)]
+    fn tie_with(self, other: Self) -> [Self; 2] {
+        [self, other]
+    }
+
     /// This number with only those derivatives by parameters that `other` has too.
     #[inline(always)]
     fn shared_with(self, _other: Self) -> Self {

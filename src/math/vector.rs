@@ -98,6 +98,12 @@ impl<T: Scalar> Vec3<T> {
         (self.norm_squared() + 1e-200).sqrt()
     }
 
+    /// The same direction with unit length, or zero.
+    #[inline(always)]
+    pub fn unit(self) -> Self {
+        self * self.norm().recip()
+    }
+
     /// This vector times a constant.
     #[inline(always)]
     pub fn scaled(self, factor: f64) -> Self {
@@ -130,6 +136,19 @@ impl<T: Scalar> Vec3<T> {
 }
 
 impl<T: Real> Vec3<T> {
+    /// Two vectors that make a right-handed frame with this unit vector. They follow it smoothly,
+    /// except where z = −0.3, which no common face has.
+    #[inline(always)]
+    pub(crate) fn tangents(self) -> [Self; 2] {
+        let sign = if self.z.value() > -0.3 { 1.0 } else { -1.0 };
+        let a = -(self.z + sign).recip();
+        let b = self.x * self.y * a;
+        [
+            Self::new(self.x * self.x * a * sign + 1.0, b * sign, self.x * -sign),
+            Self::new(b, self.y * self.y * a + sign, -self.y),
+        ]
+    }
+
     /// The value, without derivatives.
     #[inline(always)]
     pub fn value(self) -> Vec3 {

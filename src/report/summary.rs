@@ -107,7 +107,7 @@ impl Summary {
                 point: vector(model, point),
                 force: vector(model, force),
                 torque: axial(model, torque),
-                area: 0.0,
+                area: now.map_or(0.0, |now| now.area),
                 penetration: now.map_or(0.0, |now| now.penetration),
                 peak_force: record.peak_force,
                 max_penetration: record.max_penetration,

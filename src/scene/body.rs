@@ -1,96 +1,11 @@
 //! The table `[[body]]`, and builders for it. A field that is `None` has its default.
 
-use std::path::PathBuf;
-
 use serde::{Deserialize, Serialize};
 
 use super::settings::{ContactSettings, Numbers};
+use super::shape::{Part, Shape};
 use crate::dynamics::BodyKind;
 use crate::energy::MaterialModel;
-
-/// A body's geometry, centred on its frame. "Up" is z in space and y in the plane.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(tag = "type", rename_all = "kebab-case", deny_unknown_fields)]
-#[non_exhaustive]
-pub enum Shape {
-    /// The half-space below the frame's origin.
-    Plane {},
-    /// A ball, or in the plane a disk.
-    Sphere {
-        /// In metres.
-        radius: f64,
-    },
-    /// A cuboid, or in the plane a rectangle.
-    Box {
-        /// The full edge lengths.
-        size: Numbers,
-        /// How many cells a soft body has along each edge. 4 by default.
-        cells: Option<Vec<usize>>,
-    },
-    /// An upright cylinder with round ends.
-    Capsule {
-        /// In metres.
-        radius: f64,
-        /// Of the straight part.
-        length: f64,
-    },
-    /// A soft body's triangles or tetrahedra. It keeps their origin.
-    Mesh {
-        /// An OBJ file of triangles in the x-y plane, relative to the scene's file.
-        file: Option<PathBuf>,
-        /// In place of a file: the vertices.
-        vertices: Option<Vec<Numbers>>,
-        /// And the vertices of each element, counted from 0.
-        elements: Option<Vec<Vec<u32>>>,
-        /// Multiplies all coordinates. 1 by default.
-        scale: Option<f64>,
-    },
-}
-
-impl Shape {
-    /// The half-space below the frame's origin.
-    pub fn plane() -> Self {
-        Self::Plane {}
-    }
-
-    /// A ball or a disk.
-    pub fn sphere(radius: f64) -> Self {
-        Self::Sphere { radius }
-    }
-
-    /// A box with these full edge lengths.
-    pub fn cuboid(size: impl Into<Numbers>) -> Self {
-        Self::Box { size: size.into(), cells: None }
-    }
-
-    /// A box that a soft body divides into this many cells.
-    pub fn grid<const N: usize>(size: [f64; N], cells: [usize; N]) -> Self {
-        Self::Box { size: size.into(), cells: Some(cells.to_vec()) }
-    }
-
-    /// An upright capsule whose straight part has this length.
-    pub fn capsule(radius: f64, length: f64) -> Self {
-        Self::Capsule { radius, length }
-    }
-
-    /// The triangles of an OBJ file.
-    pub fn mesh_file(file: impl Into<PathBuf>) -> Self {
-        Self::Mesh { file: Some(file.into()), vertices: None, elements: None, scale: None }
-    }
-
-    /// Triangles in the plane, or tetrahedra in space.
-    pub fn mesh<const N: usize, const K: usize>(
-        vertices: &[[f64; N]],
-        elements: &[[u32; K]],
-    ) -> Self {
-        Self::Mesh {
-            file: None,
-            vertices: Some(vertices.iter().map(|vertex| (*vertex).into()).collect()),
-            elements: Some(elements.iter().map(|element| element.to_vec()).collect()),
-            scale: None,
-        }
-    }
-}
 
 /// What a soft body is made of.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -187,7 +102,11 @@ macro_rules! body_table {
             #[serde(default)]
             pub kind: BodyKind,
             /// Its geometry.
+            #[serde(default, skip_serializing_if = "Shape::is_parts")]
             pub shape: Shape,
+            /// In place of `shape`: several, each with a pose of its own.
+            #[serde(default, skip_serializing_if = "Vec::is_empty")]
+            pub shapes: Vec<Part>,
             $($(#[$doc])* pub $field: Option<$type>,)*
             /// Overrides the scene's contact values, key by key.
             #[serde(default, skip_serializing_if = "ContactSettings::is_empty")]
@@ -202,8 +121,8 @@ macro_rules! body_table {
 
         impl Body {
             fn new(name: &str, kind: BodyKind, shape: Shape) -> Self {
-                let (contact, pin, path) = Default::default();
-                Self { name: name.into(), kind, shape, $($field: None,)* contact, pin, path }
+                let (shapes, contact, pin, path) = Default::default();
+                Self { name: name.into(), kind, shape, shapes, $($field: None,)* contact, pin, path }
             }
 
             $(
@@ -222,7 +141,7 @@ body_table! {
     mass: f64,
     /// The density in kg/m³ (in the plane, kg/m²). 1000 by default.
     density: f64,
-    /// The moments of inertia about the body's axes. By default, those of a uniform solid.
+    /// The moments of inertia about the centre of mass, along the body's axes. By default, those of a uniform solid.
     inertia: Numbers,
     /// Where the body's frame starts.
     position: Numbers,
@@ -259,6 +178,31 @@ impl Body {
     /// A body that follows a path.
     pub fn scripted(name: &str, shape: Shape, path: impl IntoIterator<Item = Keyframe>) -> Self {
         Self { path: path.into_iter().collect(), ..Self::new(name, BodyKind::Scripted, shape) }
+    }
+
+    /// With several shapes in place of its own.
+    ///
+    /// ```
+    /// use osculate::{Body, Shape};
+    ///
+    /// let ends = [-0.1, 0.1].map(|x| Shape::sphere(0.03).at([x, 0.0, 0.0]));
+    /// let dumbbell = Body::rigid("dumbbell", Shape::Parts).shapes(ends);
+    /// assert_eq!(dumbbell.shapes.len(), 2);
+    /// ```
+    #[must_use]
+    pub fn shapes(self, shapes: impl IntoIterator<Item = Part>) -> Self {
+        Self { shape: Shape::Parts, shapes: shapes.into_iter().collect(), ..self }
+    }
+
+    /// Its one shape, or each of its several.
+    pub(super) fn all_shapes(&self) -> impl Iterator<Item = &Shape> {
+        let own = self.shapes.is_empty().then_some(&self.shape);
+        own.into_iter().chain(self.shapes.iter().map(|part| &part.shape))
+    }
+
+    /// The key of one of [`all_shapes`](Self::all_shapes).
+    pub(super) fn shape_key(&self, index: usize) -> String {
+        if self.shapes.is_empty() { "shape".into() } else { format!("shapes.{index}") }
     }
 
     /// With contact values of its own.

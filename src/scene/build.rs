@@ -5,25 +5,37 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use super::check::{Checked, MOST_ELEMENTS, fault};
+use super::check::{Checked, fault};
+use super::source::Fault;
 use super::values::spells;
 use super::warnings::warnings;
-use super::{Body, Pair, Point, Scene, Shape};
+use super::{Body, ContactModel, Pair, Point, Scene};
 use crate::dynamics::{BodyKind, Custom, Layout, Model, Parameters, Settings};
 use crate::error::{Error, Result, suggestion};
-use crate::formats::read_planar_mesh;
-use crate::geometry::{Bounds, Mesh};
-use crate::math::{Dual, TANGENTS, Vec3};
+use crate::geometry::{Boundary, Bounds, Mesh, Part};
+use crate::math::{Dual, Pose, TANGENTS, Vec3};
 
 const DEFAULT_ACCURACY: f64 = 1e-4;
 /// The longest error-controlled step, unless the scene gives one.
 const LONGEST_STEP: f64 = 0.01;
-const DEFAULT_CELLS: usize = 4;
+
+/// What no parameter changes of one body.
+pub struct Form {
+    /// If it is soft.
+    pub mesh: Option<Arc<Mesh>>,
+    /// Of each of its shapes that is a hull or a mesh.
+    pub surfaces: Vec<Option<Arc<Boundary>>>,
+    /// Whether it may have `hydroelastic` contact, and whether it is compliant in that.
+    pub in_patches: bool,
+    pub field: bool,
+    pub resolution: Option<f64>,
+    /// Whether the scene has shapes that are not simple.
+    pub meets_any_shape: bool,
+}
 
 /// What no parameter changes.
 pub struct Topology {
-    /// Of each soft body.
-    pub meshes: Vec<Option<Arc<Mesh>>>,
+    pub forms: Vec<Form>,
     /// The bodies of each listed pair.
     pub pairs: Vec<[u32; 2]>,
 }
@@ -53,7 +65,7 @@ impl Scene {
                 return Err(self.unknown_path(path, &topology));
             }
         }
-        Ok(Model { wrt, warnings: warnings(&model, &topology), ..model })
+        Ok(Model { wrt, warnings: warnings(self, &model, &topology), ..model })
     }
 
     /// The physical number at a path, whether it is written in the scene or left at its default.
@@ -109,13 +121,6 @@ impl Scene {
 
     fn topology(&self) -> Checked<Topology> {
         self.check()?;
-        let meshes = self.bodies.iter().enumerate().map(|(index, body)| match body.kind {
-            BodyKind::Soft => self
-                .mesh(body)
-                .map(|mesh| Some(Arc::new(mesh)))
-                .or_else(|cause| fault(format!("body.{index}.shape"), cause)),
-            _ => Ok(None),
-        });
         let names: FxHashMap<&str, u32> =
             self.bodies.iter().map(|body| body.name.as_str()).zip(0..).collect();
         let pairs = self.pairs.iter().enumerate().map(|(index, pair)| {
@@ -131,58 +136,68 @@ impl Scene {
             };
             Ok([find(&pair.bodies[0])?, find(&pair.bodies[1])?])
         });
-        Ok(Topology {
-            meshes: meshes.collect::<Checked<_>>()?,
-            pairs: pairs.collect::<Checked<_>>()?,
-        })
+        let pairs: Vec<[u32; 2]> = pairs.collect::<Checked<_>>()?;
+
+        let mut in_patches: Vec<_> = self
+            .bodies
+            .iter()
+            .map(|body| self.form(body).0 == ContactModel::Hydroelastic)
+            .collect();
+        for (_, ends) in self
+            .pairs
+            .iter()
+            .zip(&pairs)
+            .filter(|(pair, _)| pair.model == Some(ContactModel::Hydroelastic))
+        {
+            ends.iter().for_each(|&body| in_patches[body as usize] = true);
+        }
+        let mut shapes = self
+            .bodies
+            .iter()
+            .filter(|body| body.kind != BodyKind::Soft)
+            .flat_map(Body::all_shapes);
+        let any_shape = shapes.any(|shape| !shape.is_simple());
+        let forms =
+            (0..self.bodies.len()).map(|index| self.body_form(index, in_patches[index], any_shape));
+        Ok(Topology { forms: forms.collect::<Checked<_>>()?, pairs })
     }
 
-    fn mesh(&self, body: &Body) -> Result<Mesh, String> {
-        let dimension = self.dimension();
-        let mesh = match &body.shape {
-            Shape::Box { cells, .. } => {
-                Mesh::grid(cells.as_deref().unwrap_or(&[DEFAULT_CELLS; 3][..dimension]))
-            }
-            Shape::Mesh { file: Some(file), vertices: None, elements: None, .. }
-                if dimension == 2 =>
-            {
-                read_planar_mesh(&self.resolve(file))
-                    .map_err(|error| format!("has a bad mesh file: {error}"))?
-            }
-            Shape::Mesh {
-                file: None, vertices: Some(vertices), elements: Some(elements), ..
-            } => {
-                let point = |v: &super::Numbers| {
-                    Vec3::from_fn(|axis| v.as_slice().get(axis).copied().unwrap_or(0.0))
-                };
-                Mesh::from_lists(dimension, vertices.iter().map(point).collect(), elements)?
-            }
-            _ if dimension == 2 => {
-                return Err("needs either a `file`, or `vertices` and `elements`".into());
-            }
-            _ => {
-                return Err(
-                    "needs `vertices` and `elements`; mesh files are read for planar scenes alone"
-                        .into(),
-                );
-            }
+    /// `in_patches` if the body may have `hydroelastic` contact.
+    fn body_form(&self, index: usize, in_patches: bool, meets_any_shape: bool) -> Checked<Form> {
+        let body = &self.bodies[index];
+        let field = in_patches && body.contact.rigid.or(self.contact.rigid) != Some(true);
+        let resolution = body.contact.resolution.or(self.contact.resolution);
+        let mut form = Form {
+            mesh: None,
+            surfaces: Vec::new(),
+            in_patches,
+            field,
+            resolution,
+            meets_any_shape,
         };
-        if mesh.elements.len() > MOST_ELEMENTS {
-            return Err(format!(
-                "has {} elements, over the limit of {MOST_ELEMENTS}",
-                mesh.elements.len()
-            ));
+        for (number, shape) in body.all_shapes().enumerate() {
+            let at_shape =
+                |cause| Fault { place: format!("body.{index}.{}", body.shape_key(number)), cause };
+            if body.kind == BodyKind::Soft {
+                form.mesh = Some(Arc::new(self.soft_mesh(shape).map_err(at_shape)?));
+                continue;
+            }
+            let surface = self.surface(shape, field).map_err(at_shape)?;
+            if let Some(surface) = surface.as_ref().filter(|_| body.kind == BodyKind::Rigid) {
+                surface.check_encloses().map_err(at_shape)?;
+            }
+            form.surfaces.push(surface);
         }
-        Ok(mesh)
+        Ok(form)
     }
 
     fn model(&self, topology: &Topology) -> Checked<Model> {
         let parameters = self.parameters(topology, &mut |_, value| value);
         let mut bodies: Vec<Layout> = Vec::new();
-        for (index, mesh) in topology.meshes.iter().enumerate() {
+        for (index, form) in topology.forms.iter().enumerate() {
             bodies.push(self.layout(
                 index,
-                mesh.as_deref(),
+                form.mesh.as_deref(),
                 bodies.last().map_or(0, |last| last.nodes.end),
                 &parameters,
             )?);
@@ -207,6 +222,7 @@ impl Scene {
                 .collect(),
             customs: self.customs(&bodies)?,
             dynamic_bodies: bodies.iter().filter(|body| body.kind.is_dynamic()).count(),
+            has_patches: topology.forms.iter().any(|form| form.field),
             warnings: Vec::new(),
             bodies,
             parameters,
@@ -222,8 +238,11 @@ impl Scene {
         first: usize,
         parameters: &Parameters<f64>,
     ) -> Checked<Layout> {
-        let (body, shape, planar) =
-            (&self.bodies[index], &parameters.bodies[index].shape, self.dimension() == 2);
+        let (body, values, planar) =
+            (&self.bodies[index], &parameters.bodies[index], self.dimension() == 2);
+        let arm = |part: &Part| {
+            part.offset.map_or(0.0, |offset| offset.origin.norm()) + part.shape.core_reach()
+        };
         let moves = Vec3::new(1.0, 1.0, f64::from(!planar));
         let mut layout = Layout {
             name: body.name.clone(),
@@ -231,8 +250,12 @@ impl Scene {
             nodes: first..first + mesh.map_or(2, |mesh| mesh.vertices.len()),
             free: if planar { vec![moves, Vec3::axis(2)] } else { Vec::new() },
             surface: Vec::new(),
-            thickness: shape.inradius(),
-            arm: shape.core_reach(),
+            thickness: values
+                .parts
+                .iter()
+                .map(|part| part.shape.thickness)
+                .fold(f64::INFINITY, f64::min),
+            arm: values.parts.iter().map(arm).fold(0.0, f64::max),
         };
         let Some(mesh) = mesh else { return Ok(layout) };
 
@@ -254,7 +277,8 @@ impl Scene {
         } else {
             usize::MAX
         });
-        let half = Bounds::of_points(mesh.vertices.iter().copied()).size().times(shape.half);
+        let frame = Pose::new(values.origin, parameters.start.orientations[index]);
+        let half = Bounds::of_points(positions.iter().map(|x| frame.local_point(*x))).size() * 0.5;
         layout.thickness =
             half.to_array()[..self.dimension()].iter().copied().fold(f64::INFINITY, f64::min);
         Ok(Layout { surface: mesh.boundary_vertices(), arm: half.norm(), ..layout })

@@ -4,11 +4,12 @@ use std::collections::HashSet;
 
 use super::laws::{Choices, KEYS};
 use super::source::Fault;
-use super::{Body, Numbers, Scene, Shape};
+use super::{Body, ContactModel, ContactSettings, Numbers, Scene, Shape};
 use crate::dynamics::BodyKind;
 
 const MOST_BODIES: usize = 100_000;
 pub const MOST_ELEMENTS: usize = 5_000_000;
+const MOST_SHAPES: usize = 10_000;
 const MOST_STEPS: f64 = 1e9;
 /// No number is larger than this, and no positive one smaller than its inverse, so none overflows.
 const LARGEST: f64 = 1e20;
@@ -93,7 +94,16 @@ impl Table<'_> {
         }
     }
 
+    fn body_contact(&self, prefix: &str, contact: &ContactSettings) -> Checked {
+        self.number(&format!("{prefix}resolution"), contact.resolution, Range::Positive)?;
+        self.contact(prefix, contact.choices())
+    }
+
     fn contact(&self, prefix: &str, choices: Choices) -> Checked {
+        if self.dimension == 2 && choices.model == Some(ContactModel::Hydroelastic) {
+            return self
+                .fault(&format!("{prefix}model"), "is `hydroelastic`, which needs 3 dimensions");
+        }
         let mut given = KEYS.iter().zip(choices.numbers).filter(|(_, value)| value.is_some());
         given.try_for_each(|((key, range), value)| {
             self.number(&format!("{prefix}{key}"), value, *range)
@@ -117,9 +127,9 @@ impl Table<'_> {
             ("force", moving(&body.force), kind.is_dynamic(), "rigid or soft"),
             ("torque", moving(&body.torque), rigid, "rigid"),
             ("inertia", body.inertia.is_some(), !soft, "rigid"),
+            ("shapes", !body.shapes.is_empty(), !soft, "not soft"),
             ("material", body.material.is_some(), soft, "soft"),
             ("pin", !body.pin.is_empty(), soft, "soft"),
-            ("shape.cells", matches!(body.shape, Shape::Box { cells: Some(_), .. }), soft, "soft"),
             ("path", !body.path.is_empty(), kind == BodyKind::Scripted, "scripted"),
         ];
         if let Some((key, .., kinds)) =
@@ -133,7 +143,7 @@ impl Table<'_> {
         if body.mass.is_some() && body.density.is_some() {
             return self.fault("density", "is given beside a `mass`; give one of them");
         }
-        self.shape(&body.shape, kind)?;
+        self.shapes(body)?;
         self.number("mass", body.mass, Range::Positive)?;
         self.number("density", body.density, Range::Positive)?;
         self.numbers("inertia", &body.inertia, turns, Range::Positive)?;
@@ -143,7 +153,7 @@ impl Table<'_> {
         self.numbers("angular_velocity", &body.angular_velocity, turns, Range::Any)?;
         self.vector("force", &body.force)?;
         self.numbers("torque", &body.torque, turns, Range::Any)?;
-        self.contact("contact.", body.contact.choices())?;
+        self.body_contact("contact.", &body.contact)?;
         self.number("material.young", body.material.map(|m| m.young), Range::Positive)?;
         self.number(
             "material.poisson",
@@ -172,47 +182,90 @@ impl Table<'_> {
         Ok(())
     }
 
+    fn shapes(&self, body: &Body) -> Checked {
+        match (body.shape.is_parts(), body.shapes.len()) {
+            (true, 0) => {
+                return self
+                    .fault("shape", "is missing: a body needs a `shape`, or a list of `shapes`");
+            }
+            (false, 1..) => {
+                return self.fault("shapes", "is given beside a `shape`; give one of them");
+            }
+            (_, count) if count > MOST_SHAPES => {
+                return self
+                    .fault("shapes", format!("lists {count}, over the limit of {MOST_SHAPES}"));
+            }
+            _ => {}
+        }
+        body.all_shapes().enumerate().try_for_each(|(index, shape)| {
+            let table =
+                Table { place: &format!("{}.{}", self.place, body.shape_key(index)), ..*self };
+            if let Some(part) = body.shapes.get(index) {
+                table.vector("position", &part.position)?;
+                table.orientation("orientation", &part.orientation)?;
+            }
+            table.shape(shape, body.kind)
+        })
+    }
+
     fn shape(&self, shape: &Shape, kind: BodyKind) -> Checked {
         let soft = kind == BodyKind::Soft;
+
         match shape {
+            Shape::Parts => fault(self.place, "must be one shape"),
             Shape::Plane {} if kind.is_dynamic() => {
-                self.fault("shape", "is a plane, so the body needs `kind = \"static\"`")
+                fault(self.place, "is a plane, so the body needs `kind = \"static\"`")
             }
-            Shape::Sphere { .. } | Shape::Capsule { .. } if soft => {
-                self.fault("shape", "of a soft body must be a box or a mesh")
+            _ if soft && !matches!(shape, Shape::Box { .. } | Shape::Mesh { .. }) => {
+                fault(self.place, "of a soft body must be a box or a mesh")
             }
-            Shape::Mesh { .. } if !soft => {
-                self.fault("shape", "is a mesh, which only a soft body can be")
-            }
+            _ if self.dimension == 2 && !soft && !shape.is_simple() => fault(
+                self.place,
+                "must be a plane, a sphere, a capsule or a box in 2 dimensions, unless the body is soft",
+            ),
             Shape::Plane {} => Ok(()),
-            Shape::Sphere { radius } => self.number("shape.radius", *radius, Range::Positive),
+            Shape::Sphere { radius } => self.number("radius", *radius, Range::Positive),
             Shape::Capsule { radius, length } => {
-                self.number("shape.radius", *radius, Range::Positive)?;
-                self.number("shape.length", *length, Range::AtLeast(0.0))
+                self.number("radius", *radius, Range::Positive)?;
+                self.number("length", *length, Range::AtLeast(0.0))
             }
+            Shape::Cylinder { radius, length } => {
+                self.number("radius", *radius, Range::Positive)?;
+                self.number("length", *length, Range::Positive)
+            }
+            Shape::Frustum { radii, length } => {
+                self.numbers("radii", &Numbers::from(*radii), 2, Range::AtLeast(0.0))?;
+                self.number("radii", radii[0].max(radii[1]), Range::Positive)?;
+                self.number("length", *length, Range::Positive)
+            }
+            Shape::Ellipsoid { radii } => self.numbers("radii", radii, 3, Range::Positive),
             Shape::Box { size, cells } => {
-                self.numbers("shape.size", size, self.dimension, Range::Positive)?;
-                let Some(cells) = cells else { return Ok(()) };
-                let counts = Numbers::List(cells.iter().map(|count| *count as f64).collect());
-                self.numbers("shape.cells", &counts, self.dimension, Range::AtLeast(1.0))?;
-                let elements = counts.as_slice().iter().product::<f64>()
-                    * if self.dimension == 2 { 2.0 } else { 6.0 };
-                if elements > MOST_ELEMENTS as f64 {
-                    return self.fault(
-                        "shape.cells",
-                        format!("make {elements:e} elements, over the limit of {MOST_ELEMENTS}"),
-                    );
-                }
-                Ok(())
+                self.numbers("size", size, self.dimension, Range::Positive)?;
+                cells.as_ref().map_or(Ok(()), |cells| self.cells(cells, soft))
             }
-            Shape::Mesh { vertices, scale, .. } => {
-                self.number("shape.scale", *scale, Range::Positive)?;
-                vertices
-                    .iter()
-                    .flatten()
-                    .try_for_each(|vertex| self.vector("shape.vertices", vertex))
+            Shape::Mesh { vertices, scale, .. } | Shape::Convex { vertices, scale, .. } => {
+                self.number("scale", *scale, Range::Positive)?;
+                vertices.iter().flatten().try_for_each(|vertex| self.vector("vertices", vertex))
             }
         }
+    }
+
+    fn cells(&self, cells: &[usize], soft: bool) -> Checked {
+        if !soft {
+            return self
+                .fault("cells", "would have no effect: it is for a body whose `kind` is soft");
+        }
+        let counts = Numbers::List(cells.iter().map(|count| *count as f64).collect());
+        self.numbers("cells", &counts, self.dimension, Range::AtLeast(1.0))?;
+        let elements =
+            counts.as_slice().iter().product::<f64>() * if self.dimension == 2 { 2.0 } else { 6.0 };
+        if elements > MOST_ELEMENTS as f64 {
+            return self.fault(
+                "cells",
+                format!("make {elements:e} elements, over the limit of {MOST_ELEMENTS}"),
+            );
+        }
+        Ok(())
     }
 }
 
@@ -237,7 +290,7 @@ impl Scene {
                 format!("takes {steps:.1e} steps, over the limit of {MOST_STEPS:e}"),
             );
         }
-        Table { place: "contact", dimension }.contact("", self.contact.choices())?;
+        Table { place: "contact", dimension }.body_contact("", &self.contact)?;
 
         if !(1..=MOST_BODIES).contains(&self.bodies.len()) {
             return fault(

@@ -6,21 +6,26 @@ mod check;
 mod custom;
 mod edit;
 mod laws;
+mod meshes;
+mod parts;
 mod settings;
+mod shape;
 mod source;
 mod values;
 mod warnings;
 
 use std::sync::Arc;
 
-pub use body::{Body, Keyframe, Material, Pin, Shape};
+pub use body::{Body, Keyframe, Material, Pin};
 pub use custom::{CustomEnergy, Point};
 pub use edit::NewValue;
 use serde::{Deserialize, Serialize};
 pub use settings::{
-    Analysis, Cone, ContactModel, ContactSettings, Integrator, Numbers, Pair, SimulationSettings,
+    Analysis, Cone, ContactSettings, Integrator, Numbers, Pair, SimulationSettings,
 };
+pub use shape::{Part, Shape};
 
+pub use crate::contact::ContactModel;
 use crate::dynamics::{BodyId, Model, Simulation};
 use crate::error::{Error, Result, suggestion};
 
@@ -65,6 +70,8 @@ pub struct Scene {
     /// What [`Scene::set`] has changed since the source was read.
     #[serde(skip)]
     edits: Vec<edit::Edit>,
+    #[serde(skip)]
+    surfaces: meshes::Surfaces,
 }
 
 impl Scene {

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::contact::FrictionSmoothing;
+use crate::contact::{ContactModel, FrictionSmoothing};
 
 /// A vector or a quaternion, or the one number that a rotation needs in the plane.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -117,18 +117,6 @@ pub enum Analysis {
     Dynamic,
 }
 
-/// The normal law, and where it acts.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-#[non_exhaustive]
-pub enum ContactModel {
-    /// k xⁿ (1 + d ẋ)₊ at each contact point, and at each surface vertex of a soft body.
-    #[default]
-    Point,
-    /// The same times the vertex's mass, at every vertex of a soft body.
-    Nodal,
-}
-
 /// The set of forces that friction can exert.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
@@ -151,6 +139,8 @@ macro_rules! contact_table {
             pub stiffness: Option<f64>,
             /// n, at least 1. 1 by default, and 1.5 for Hertz's law.
             pub exponent: Option<f64>,
+            /// E of `hydroelastic` contact: the pressure at a body's core, in Pa. 1e7 by default.
+            pub modulus: Option<f64>,
             /// d, in s/m. 1 by default (`nodal`: 0).
             pub dissipation: Option<f64>,
             /// Coulomb's μ. 0.5 by default.
@@ -166,13 +156,17 @@ macro_rules! contact_table {
         }
 
         impl $name {
-            pub(super) fn choices(&self) -> super::laws::Choices {
+            fn shared_choices(&self) -> super::laws::Choices {
                 super::laws::Choices {
                     model: self.model,
+                    rigid: None,
                     smoothing: self.friction_smoothing,
                     numbers: [
                         self.stiffness, self.exponent, self.dissipation,
-                        self.friction, self.viscous_friction, self.stiction_velocity,
+                        self.friction, self.viscous_friction,                         self.stiction_velocity,
+                        self.modulus,
+                        None,
+
                     ],
                 }
             }
@@ -181,8 +175,15 @@ macro_rules! contact_table {
 }
 
 contact_table! {
-    /// The contact values of a body. Two bodies' values combine as geometric means.
-    ContactSettings {}
+    /// The contact values of a body. The manual says how two bodies' values combine.
+    ContactSettings {
+        /// Whether the body has no pressure field under `hydroelastic` contact. It has one by default.
+        pub rigid: Option<bool>,
+        /// The edge length of the facets that a curved shape has under `hydroelastic` contact, in metres.
+        pub resolution: Option<f64>,
+        /// The depth at which a compliant plane's pressure is its modulus, in metres. 0.01 by default.
+        pub slab_thickness: Option<f64>,
+    }
 }
 
 contact_table! {
@@ -196,12 +197,22 @@ contact_table! {
 }
 
 impl ContactSettings {
+    pub(super) fn choices(&self) -> super::laws::Choices {
+        let mut choices = super::laws::Choices { rigid: self.rigid, ..self.shared_choices() };
+        choices.numbers[super::laws::SLAB] = self.slab_thickness;
+        choices
+    }
+
     pub(super) fn is_empty(&self) -> bool {
         *self == Self::default()
     }
 }
 
 impl Pair {
+    pub(super) fn choices(&self) -> super::laws::Choices {
+        self.shared_choices()
+    }
+
     /// A pair with nothing set yet.
     pub fn new(first: &str, second: &str) -> Self {
         Self { bodies: [first.into(), second.into()], ..Self::default() }

@@ -134,15 +134,22 @@ impl Scene {
         }
         let mut scene = self.clone();
         let folder = |file: &Path| std::path::absolute(file).ok()?.parent()?.canonicalize().ok();
-        for body in &self.bodies {
-            if let Shape::Mesh { file: Some(mesh), .. } = &body.shape
+        let shapes = self
+            .bodies
+            .iter()
+            .flat_map(|body| body.all_shapes().enumerate().map(move |shape| (body, shape)));
+        for (body, (index, shape)) in shapes {
+            if let Shape::Mesh { file: Some(mesh), .. } | Shape::Convex { file: Some(mesh), .. } =
+                shape
                 && let (Some(from), Some(to)) =
                     (folder(&self.resolve(Path::new("scene"))), folder(path))
                 && let Some(moved) = pathdiff::diff_paths(from.join(mesh), &to)
                     .filter(|_| from != to && mesh.is_relative())
             {
-                scene
-                    .set(&format!("{}.shape.file", body.name), moved.to_string_lossy().as_ref())?;
+                scene.set(
+                    &format!("{}.{}.file", body.name, body.shape_key(index)),
+                    moved.to_string_lossy().as_ref(),
+                )?;
             }
         }
         let fresh =

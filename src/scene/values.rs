@@ -5,11 +5,12 @@
 
 use std::sync::Arc;
 
-use super::build::Topology;
+use super::build::{Form, Topology};
+use super::parts::SharedFacets;
 use super::{Body, Numbers, Scene, Shape};
 use crate::dynamics::{BodyKind, BodyParameters, Motion, Parameters, SoftParameters, Waypoint};
 use crate::energy::{Elastic, Solid};
-use crate::geometry::{self, Mesh};
+use crate::geometry::{Distribution, Mesh};
 use crate::math::{Pose, Quat, Real, Vec3};
 
 pub const AXES: [&str; 3] = ["x", "y", "z"];
@@ -39,11 +40,11 @@ impl<T: Real> Seeds<'_, T> {
         (self.visit)(&keys, value)
     }
 
-    fn number(&mut self, table: &[&str], key: &str, value: f64) -> T {
+    pub fn number(&mut self, table: &[&str], key: &str, value: f64) -> T {
         self.seed(table, key, T::of(value))
     }
 
-    fn vector(&mut self, path: &[&str], values: &Option<Numbers>, default: Vec3<T>) -> Vec3<T> {
+    pub fn vector(&mut self, path: &[&str], values: &Option<Numbers>, default: Vec3<T>) -> Vec3<T> {
         Vec3::from_fn(|axis| match axis < self.dimension {
             true => {
                 self.seed(path, AXES[axis], component(values, axis).map_or(default[axis], T::of))
@@ -60,7 +61,7 @@ impl<T: Real> Seeds<'_, T> {
         Vec3::axis(2) * (self.visit)(path, component(values, 0).map_or(default.z, T::of))
     }
 
-    fn orientation(
+    pub fn orientation(
         &mut self,
         path: &[&str],
         values: &Option<Numbers>,
@@ -74,29 +75,46 @@ impl<T: Real> Seeds<'_, T> {
             .normalised()
     }
 
-    /// The analytic shape, and the factors that a soft body's mesh is stretched by.
-    fn shape(&mut self, body: &Body) -> (geometry::Shape<T>, Vec3<T>) {
-        let (table, dimension) = (&[&body.name, "shape"], self.dimension);
-        let shape = match &body.shape {
-            Shape::Plane {} => geometry::Shape::plane(dimension),
-            Shape::Sphere { radius } => {
-                geometry::Shape::sphere(self.number(table, "radius", *radius), dimension)
-            }
-            Shape::Capsule { radius, length } => geometry::Shape::capsule(
-                self.number(table, "radius", *radius),
-                self.number(table, "length", *length),
-                dimension,
-            ),
-            Shape::Box { size, .. } => geometry::Shape::cuboid(
-                self.vector(&[&body.name, "shape", "size"], &Some(size.clone()), Vec3::zero()),
-                dimension,
-            ),
+    /// The factors that a soft body's mesh is stretched by.
+    fn stretch(&mut self, body: &Body) -> Vec3<T> {
+        let table = &[&body.name, "shape"];
+        match &body.shape {
+            Shape::Box { size, .. } => self.sizes(table, "size", size),
             Shape::Mesh { scale, .. } => {
                 let scale = self.number(table, "scale", scale.unwrap_or(1.0));
-                geometry::Shape::cuboid(Vec3::new(scale, scale, scale), dimension)
+                Vec3::new(scale, scale, scale)
             }
-        };
-        (shape, shape.half.scaled(2.0))
+            _ => Vec3::zero(),
+        }
+    }
+
+    /// Sets a rigid body's mass and inertia, and places its parts from its centre of mass.
+    fn weigh(&mut self, body: &Body, values: &mut BodyParameters<T>) {
+        let solids = values.parts.iter().map(|part| {
+            part.offset.iter().fold(part.shape.distribution(), |solid, offset| solid.placed(offset))
+        });
+        // A sum would round, and moments that are equal save work.
+        let solid = solids
+            .clone()
+            .next()
+            .filter(|_| solids.len() == 1)
+            .unwrap_or_else(|| Distribution::sum(solids));
+        let (gyration, products) = solid.gyration();
+        values.mass = self.mass(body, solid.volume);
+        values.moments =
+            self.axial(&[&body.name, "inertia"], &body.inertia, gyration * values.mass);
+        if self.dimension == 2 {
+            // Equal moments have no gyroscopic torque, like a body in the plane.
+            values.moments = Vec3::from_fn(|_| values.moments.z);
+        } else if body.inertia.is_none() && !products.0.iter().all(|row| row.vanishes()) {
+            values.products = Some(products * values.mass);
+        }
+        values.centre = solid.centre;
+        let from_centre = Pose::translation(-solid.centre);
+        for part in values.parts.iter_mut().filter(|_| !solid.centre.vanishes()) {
+            part.offset =
+                Some(part.offset.map_or(from_centre, |offset| from_centre.carrying(&offset)));
+        }
     }
 
     fn mass(&mut self, body: &Body, volume: T) -> T {
@@ -143,7 +161,6 @@ impl<T: Real> Seeds<'_, T> {
         &mut self,
         body: &Body,
         mesh: &Arc<Mesh>,
-        stretch: Vec3<T>,
         pose: Pose<T>,
     ) -> (SoftParameters<T>, T, Vec<Vec3<T>>) {
         let (material, table) = (body.material.unwrap_or_default(), &[&body.name, "material"]);
@@ -151,6 +168,7 @@ impl<T: Real> Seeds<'_, T> {
             self.number(table, "young", material.young),
             self.number(table, "poisson", material.poisson),
         );
+        let stretch = self.stretch(body);
         let rest: Vec<_> =
             mesh.vertices.iter().map(|vertex| Vec3::of(*vertex).times(stretch)).collect();
         let solid =
@@ -196,11 +214,12 @@ impl Scene {
         let gravity = seeds.vector(&["simulation", "gravity"], &self.simulation.gravity, down);
         let (positions, orientations, velocities, forces) = Default::default();
         let mut start = Motion { positions, orientations, velocities, forces };
+        let mut facets = SharedFacets::default();
         let bodies: Vec<_> = self
             .bodies
             .iter()
-            .zip(&topology.meshes)
-            .map(|(body, mesh)| self.body_parameters(body, mesh, seeds, &mut start))
+            .zip(&topology.forms)
+            .map(|(body, form)| self.body_parameters(body, form, seeds, &mut facets, &mut start))
             .collect();
         let pairs = self.pairs.iter().zip(&topology.pairs).map(|(pair, ends)| {
             self.pair_law(pair, ends.map(|body| &bodies[body as usize].law), seeds)
@@ -228,20 +247,23 @@ impl Scene {
     fn body_parameters<T: Real>(
         &self,
         body: &Body,
-        mesh: &Option<Arc<Mesh>>,
+        form: &Form,
         seeds: &mut Seeds<T>,
+        facets: &mut SharedFacets<T>,
         start: &mut Motion<T>,
     ) -> BodyParameters<T> {
         let (name, zero) = (body.name.as_str(), Vec3::zero());
-        let (shape, stretch) = seeds.shape(body);
         let mut origin = seeds.vector(&[name, "position"], &body.position, zero);
         let mut orientation =
             seeds.orientation(&[name, "orientation"], &body.orientation, Quat::identity());
-        let (law, path) = (self.body_law(body, seeds), seeds.path(body, origin, orientation));
+        let (law, path) =
+            (self.body_law(body, form.field, seeds), seeds.path(body, origin, orientation));
         let mut values = BodyParameters {
             mass: T::zero(),
             moments: zero,
-            shape,
+            products: None,
+            centre: zero,
+            parts: seeds.parts(body, form, law.slab_thickness, facets),
             soft: None,
             law,
             origin,
@@ -256,9 +278,8 @@ impl Scene {
             values.force = seeds.vector(&[name, "force"], &body.force, zero);
         }
 
-        if let Some(mesh) = mesh {
-            let (soft, mass, positions) =
-                seeds.soft(body, mesh, stretch, Pose::new(origin, orientation));
+        if let Some(mesh) = &form.mesh {
+            let (soft, mass, positions) = seeds.soft(body, mesh, Pose::new(origin, orientation));
             let centre = positions
                 .iter()
                 .zip(&soft.masses)
@@ -278,18 +299,12 @@ impl Scene {
             return BodyParameters { mass, soft: Some(soft), ..values };
         }
         if body.kind == BodyKind::Rigid {
-            let (volume, gyration) = shape.volume_and_gyration();
-            values.mass = seeds.mass(body, volume);
-            values.moments = seeds.axial(&[name, "inertia"], &body.inertia, gyration * values.mass);
-            if seeds.dimension == 2 {
-                // Equal moments have no gyroscopic torque, like a body in the plane.
-                values.moments = Vec3::from_fn(|_| values.moments.z);
-            }
+            seeds.weigh(body, &mut values);
             values.torque = seeds.axial(&[name, "torque"], &body.torque, zero);
         } else if body.kind == BodyKind::Scripted {
             (origin, orientation) = values.scripted_pose(0.0);
         }
-        start.positions.extend([origin, zero]);
+        start.positions.extend([origin + values.to_centre(orientation), zero]);
         start.velocities.extend([velocity, spin]);
         start.orientations.push(orientation);
         BodyParameters { origin, ..values }

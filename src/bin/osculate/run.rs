@@ -80,7 +80,7 @@ fn warn_of_chaos(scene: &Scene, simulation: &Simulation) -> Result<()> {
             .iter()
             .map(|slope| slope.position.max_abs())
             .fold(0.0, f64::max);
-        if 0.01 * value * steepest > moved && moved > 1e-3 && !path.contains(".shape.") {
+        if 0.01 * value * steepest > moved && moved > 1e-3 && !path.contains(".shape") {
             eprintln!(
                 "warning: the motion is chaotic: its sensitivity to `{path}` holds for tiny changes alone"
             );

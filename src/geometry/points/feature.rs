@@ -1,16 +1,12 @@
-use super::shape::{Edge, Face, Kind, Shape};
-use crate::math::{Pose, Real, Vec3};
+//! Where two simple shapes meet, measured over any real scalar.
 
-/// A shape where it stands.
-#[derive(Clone, Copy)]
-pub struct Placed<'a, T = f64> {
-    pub shape: &'a Shape<T>,
-    pub pose: &'a Pose<T>,
-}
+use super::Proximity;
+use crate::geometry::shape::{Edge, Face, Kind, Placed};
+use crate::math::{Pose, Real, Vec3};
 
 /// Which parts of two shapes meet: a point of one, the *probe*, and the other's surface.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Feature {
+pub struct SimpleFeature {
     /// Whether the second shape of the pair is the probe.
     pub(super) swapped: bool,
     pub(super) locus: Locus,
@@ -36,16 +32,6 @@ pub(super) enum Surface {
     Face(Face),
     /// The plane through the other's edge that is parallel to this axis of the probe.
     Edges(u8, Edge),
-}
-
-/// How two shapes meet at a feature.
-#[derive(Clone, Copy, Debug)]
-pub struct Proximity<T = f64> {
-    pub point: Vec3<T>,
-    /// From the second shape to the first.
-    pub normal: Vec3<T>,
-    /// Negative while they are apart.
-    pub depth: T,
 }
 
 impl<T: Real> Placed<'_, T> {
@@ -105,7 +91,7 @@ pub(super) fn nearest_fraction<T: Real>(
     unit((ur + uv * second) / uu)
 }
 
-impl Feature {
+impl SimpleFeature {
     /// The point, normal and depth of this feature of a pair of shapes.
     #[inline(always)]
     pub fn measure<T: Real>(self, a: Placed<T>, b: Placed<T>) -> Proximity<T> {
@@ -130,7 +116,7 @@ impl Feature {
         Proximity { point, normal: if self.swapped { -normal } else { normal }, depth }
     }
 
-    /// The same for a feature from [`vertex_feature`](super::vertex_feature).
+    /// The same for a feature from [`vertex_feature`](super::simple::vertex_feature).
     #[inline(always)]
     pub fn measure_vertex<T: Real>(self, vertex: Vec3<T>, other: Placed<T>) -> Proximity<T> {
         self.against(vertex, other, other.pose)

@@ -1,8 +1,8 @@
 //! Two boxes: separating axes, then the corners of the overlap of the two faces that meet.
 
-use super::collide::Search;
-use super::feature::{Locus, Placed, Surface};
-use super::shape::{Edge, Face, Shape};
+use super::feature::{Locus, Surface};
+use super::simple::Search;
+use crate::geometry::shape::{Edge, Face, Placed, Shape};
 use crate::math::{Pose, Scalar, Vec3};
 
 /// Lengths within this fraction of the boxes' size count as equal, so that aligned boxes keep
@@ -16,8 +16,7 @@ pub(super) fn collide(a: Placed, b: Placed, search: &mut Search) -> f64 {
     if gap_b >= search.margin {
         return gap_b;
     }
-    let turned_back = a_in_b.rotation.transpose();
-    let b_in_a = Pose { origin: -(turned_back * a_in_b.origin), rotation: turned_back };
+    let b_in_a = a_in_b.inverse();
     let (gap_a, face_a) = best_face(b.shape, &b_in_a, a.shape);
     let face_gap = gap_a.at_least(gap_b);
     if face_gap >= search.margin {
@@ -28,7 +27,7 @@ pub(super) fn collide(a: Placed, b: Placed, search: &mut Search) -> f64 {
         return edge_gap;
     }
 
-    let slack = SLACK * a.shape.inradius().at_most(b.shape.inradius());
+    let slack = SLACK * a.shape.thickness.at_most(b.shape.thickness);
     let margin = search.margin;
     if gap_a > gap_b + 1e-3 * slack {
         let faces = Faces::new(b.shape, &b_in_a, a.shape, face_a);

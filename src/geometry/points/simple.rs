@@ -1,8 +1,8 @@
-//! Chooses the features at which two shapes are within a margin of touching.
+//! Chooses the features at which two simple shapes are within a margin of touching.
 
-use super::boxes;
-use super::feature::{Feature, Locus, Placed, Proximity, Surface, nearest_fraction};
-use super::shape::{Edge, Face, Kind};
+use super::feature::{Locus, SimpleFeature, Surface, nearest_fraction};
+use super::{Feature, Form, Proximity, boxes};
+use crate::geometry::shape::{Edge, Face, Kind, Placed};
 use crate::math::{Scalar, Vec3};
 
 /// The features found so far for one pair.
@@ -17,7 +17,6 @@ pub(super) struct Search<'a> {
 /// Sets `found` to the features whose gap is under `margin`, and returns a lower bound on the gap.
 #[inline(always)]
 pub fn collide(a: Placed, b: Placed, margin: f64, found: &mut Vec<(Feature, Proximity)>) -> f64 {
-    found.clear();
     let swapped = b.shape.kind < a.shape.kind;
     let (probe, other) = if swapped { (b, a) } else { (a, b) };
     let mut search = Search { pair: (a, b), margin, gap: f64::INFINITY, found };
@@ -27,7 +26,7 @@ pub fn collide(a: Placed, b: Placed, margin: f64, found: &mut Vec<(Feature, Prox
         (Kind::Sphere, _) => search.offer(swapped, Locus::Corner(0), Surface::Nearest),
         (Kind::Capsule, Kind::Capsule) => search.capsule_on_capsule(),
         (Kind::Capsule, _) => search.capsule_on_box(swapped, probe, other),
-        (Kind::Box, _) => return boxes::collide(a, b, &mut search),
+        _ => return boxes::collide(a, b, &mut search),
     }
     search.gap
 }
@@ -37,7 +36,7 @@ pub fn collide(a: Placed, b: Placed, margin: f64, found: &mut Vec<(Feature, Prox
 /// For a box it is the face that the vertex would enter by, or one that it stays clear of. The
 /// plane of the nearest edge would stop a vertex that only passes by.
 #[inline(always)]
-pub fn vertex_feature(vertex: Vec3, travel: Vec3, other: Placed) -> Feature {
+pub fn vertex_feature(vertex: Vec3, travel: Vec3, other: Placed) -> SimpleFeature {
     let surface = if other.shape.kind == Kind::Box {
         let (start, end) =
             (other.pose.local_point(vertex), other.pose.local_point(vertex + travel));
@@ -56,17 +55,17 @@ pub fn vertex_feature(vertex: Vec3, travel: Vec3, other: Placed) -> Feature {
     } else {
         Surface::Nearest
     };
-    Feature { swapped: false, locus: Locus::Corner(0), surface }
+    SimpleFeature { swapped: false, locus: Locus::Corner(0), surface }
 }
 
 impl Search<'_> {
     #[inline(always)]
     pub fn offer(&mut self, swapped: bool, locus: Locus, surface: Surface) {
-        let feature = Feature { swapped, locus, surface };
+        let feature = SimpleFeature { swapped, locus, surface };
         let proximity = feature.measure(self.pair.0, self.pair.1);
         self.gap = self.gap.at_most(-proximity.depth);
         if -proximity.depth < self.margin {
-            self.found.push((feature, proximity));
+            self.found.push((Feature(Form::Simple(feature)), proximity));
         }
     }
 

@@ -1,0 +1,139 @@
+//! Reading a simulation's contacts: each pair's net force, and the patch itself.
+
+use super::model::{BodyId, Model};
+use super::patches::{Approach, clue_in};
+use super::simulation::Simulation;
+use super::state::{Motion, Touch, pair_ranges};
+use crate::geometry::patch::{Overlap, Patch};
+use crate::math::Vec3;
+
+/// A pair that is in touch.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Contact {
+    /// The force and the torque act on the first.
+    pub bodies: [BodyId; 2],
+    /// The centroid of the patch or, without one, of the contact points weighted by their forces.
+    pub point: Vec3,
+    /// The net force, in newtons.
+    pub force: Vec3,
+    /// The net torque about `point`.
+    pub torque: Vec3,
+    /// Of the patch, in m². Contact at points has none.
+    pub area: f64,
+    /// The deepest overlap, in metres.
+    pub penetration: f64,
+}
+
+/// A flat, convex piece of a hydroelastic patch, in the world frame.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct PatchPolygon {
+    /// Anticlockwise about the normal.
+    pub vertices: Vec<Vec3>,
+    /// The elastic pressure at each vertex, in Pa. It is linear in between.
+    pub pressures: Vec<f64>,
+    /// At each vertex, the first body's velocity less the second's, along the polygon.
+    pub slips: Vec<Vec3>,
+    /// The direction in which the pressure pushes the first body.
+    pub normal: Vec3,
+}
+
+impl Model {
+    /// Visits the patch of each two parts of an ordered pair. `touches` tell which way it was entered.
+    pub(super) fn for_each_patch(
+        &self,
+        motion: &Motion<f64>,
+        touches: &[Touch],
+        bodies: [u32; 2],
+        mut visit: impl FnMut(&Patch, &Overlap),
+    ) {
+        let (law, mut patch) = (self.law(&self.parameters, bodies), Patch::default());
+        let [own, theirs] = bodies.map(|body| motion.pose(self, body as usize));
+        for parts in self.part_pairs(bodies).filter(|_| law.makes_patches()) {
+            let (parameters, twists) = (&self.parameters, Default::default());
+            let approach =
+                Approach { parameters, law: &law, bodies, parts, poses: [&own, &theirs], twists };
+            if let Some(overlap) = approach.overlap(0.0) {
+                patch.find(&overlap, clue_in(touches, bodies, parts), 0.0);
+                visit(&patch, &overlap);
+            }
+        }
+    }
+}
+
+impl Simulation {
+    /// The pairs that overlap now.
+    pub fn contacts(&self) -> Vec<Contact> {
+        let (motion, all) = (&self.state.motion, &self.state.touches);
+        let contacts = pair_ranges(all).filter_map(|range| {
+            let touches = all[range.clone()].iter().zip(&motion.forces[range]);
+            let touches = touches.filter(|(touch, _)| touch.at.depth > 0.0);
+            let bodies = touches.clone().next()?.0.bodies;
+            let sum = |term: &dyn Fn(&Touch, Vec3) -> Vec3| {
+                touches.clone().fold(Vec3::zero(), |sum, (t, f)| sum + term(t, *f))
+            };
+            let (mut area, mut moment, mut deepest) = (0.0, Vec3::zero(), 0.0);
+            self.model.for_each_patch(motion, all, bodies, |patch, overlap| {
+                for (size, centroid) in patch.tiles.iter().map(|tile| patch.measure(tile)) {
+                    area += size;
+                    moment += overlap.frame.world_point(centroid) * size;
+                }
+                deepest = patch.penetration(overlap).max(deepest);
+            });
+            let weight: f64 = touches.clone().map(|(_, force)| force.norm()).sum();
+            let (point, penetration) = if area > 0.0 {
+                (moment * area.recip(), deepest)
+            } else {
+                let deepest =
+                    touches.clone().map(|(touch, _)| touch.penetration()).fold(0.0, f64::max);
+                (sum(&|touch, force| touch.at.point * (force.norm() / weight)), deepest)
+            };
+            Some(Contact {
+                bodies: bodies.map(|body| BodyId(body as usize)),
+                point,
+                force: sum(&|_, force| force),
+                torque: sum(&|touch, force| (touch.at.point - point).cross(force)),
+                area,
+                penetration,
+            })
+        });
+        contacts.collect()
+    }
+
+    /// The hydroelastic patch of two bodies now. It is empty if they are apart, or touch at points.
+    pub fn patch(&self, bodies: [BodyId; 2]) -> Vec<PatchPolygon> {
+        let (model, motion, mut polygons) = (&*self.model, &self.state.motion, Vec::new());
+        let pair = Model::ordered(&model.bodies, bodies.map(|body| body.0 as u32));
+        let velocity = |body: BodyId, point: Vec3| {
+            let node = model.bodies[body.0].nodes.start;
+            motion.velocities[node]
+                + motion.velocities[node + 1].cross(point - motion.positions[node])
+        };
+        if !model.may_touch(pair) {
+            return polygons;
+        }
+        model.for_each_patch(motion, &self.state.touches, pair, |patch, overlap| {
+            let reversed = overlap.swapped != (pair[1] as usize == bodies[0].0);
+            for found in &patch.tiles {
+                let mut points: Vec<_> =
+                    patch.corners(found).iter().map(|c| found.chart.point(c.at)).collect();
+                let mut normal = overlap.frame.rotation * found.chart.normal;
+                if reversed {
+                    points.reverse();
+                    normal = -normal;
+                }
+                let vertices: Vec<_> =
+                    points.iter().map(|point| overlap.frame.world_point(*point)).collect();
+                let slip = |point: &Vec3| {
+                    (velocity(bodies[0], *point) - velocity(bodies[1], *point)).across(normal)
+                };
+                let pressure = |point: &Vec3| overlap.pressure(found.tile).at(*point).max(0.0);
+                let (pressures, slips) =
+                    (points.iter().map(pressure).collect(), vertices.iter().map(slip).collect());
+                polygons.push(PatchPolygon { vertices, pressures, slips, normal });
+            }
+        });
+        polygons
+    }
+}

@@ -1,0 +1,83 @@
+//! Decides whether a stage with patches has to be solved again, with them found at its solution.
+//!
+//! Such passes are Newton's method on the patches' geometry. Each is differentiated like a stage of
+//! its own, so sensitivities are those of the passes that were made.
+
+use super::model::{BodyKind, Model};
+use super::patches::Sighting;
+use super::state::Motion;
+use crate::math::Vec3;
+
+const MOST_PASSES: u32 = 80;
+/// A pair may end this share of its patch's depth from where that was found: with fixed steps, under
+/// error control, and in a crowd.
+const DRIFTS: [f64; 3] = [1e-3, 1e-2, 0.5];
+/// And always this share of its thickness, which is about the noise of a solve.
+const NOISE: f64 = 1e-9;
+
+#[derive(Clone, Copy, Debug)]
+pub struct Passes {
+    count: u32,
+    /// The farthest that a pair strayed in the last pass.
+    strayed: f64,
+    /// Multiplies the springs' stiffness. It grows when passes overshoot.
+    pub caution: f64,
+}
+
+pub enum Verdict {
+    Stands,
+    Again,
+    /// With a body of the pair that strays most.
+    Fails(usize),
+}
+
+impl Passes {
+    pub const FIRST: Self = Self { count: 0, strayed: f64::INFINITY, caution: 1.0 };
+
+    pub fn is_first(&self) -> bool {
+        self.count == 0
+    }
+
+    #[inline]
+    pub fn judge<'a>(
+        &mut self,
+        model: &Model,
+        sightings: impl Iterator<Item = &'a Sighting>,
+        [expected, solved]: [&Motion<f64>; 2],
+        step: f64,
+    ) -> Verdict {
+        let crowd = model.has_crowd() && model.settings.is_rough();
+        let drift = DRIFTS[if crowd { 2 } else { usize::from(model.settings.accuracy.is_some()) }];
+        let change = |body: u32| {
+            let layout = &model.bodies[body as usize];
+            let change = |node: usize| solved.velocities[node] - expected.velocities[node];
+            match layout.kind {
+                BodyKind::Rigid => {
+                    (change(layout.nodes.start), change(layout.nodes.start + 1).norm() * layout.arm)
+                }
+                _ => (Vec3::zero(), 0.0),
+            }
+        };
+        let (mut worst, mut astray) = ((0.0, 0), 0);
+        for &Sighting { bodies, depth } in sightings {
+            let [own, theirs] = bodies.map(change);
+            let strayed = step * ((own.0 - theirs.0).norm() + own.1 + theirs.1);
+            let thickness = model.bodies[bodies[0] as usize].thickness;
+            if strayed > (drift * depth).max(-depth).max(NOISE * thickness)
+                && !(crowd && depth <= 0.0)
+            {
+                astray += 1;
+                worst = if strayed > worst.0 { (strayed, bodies[0] as usize) } else { worst };
+            }
+        }
+        self.count += 1;
+        if astray == 0 || crowd {
+            return Verdict::Stands;
+        }
+        if worst.0 > 0.9 * self.strayed && self.count > 2 {
+            self.caution *= 1.5;
+        }
+        self.strayed = worst.0;
+        if self.count < MOST_PASSES { Verdict::Again } else { Verdict::Fails(worst.1) }
+    }
+}

@@ -1,0 +1,397 @@
+//! Finds the tiles of a patch: one by a search, and the others across its edges.
+
+use std::ops::Range;
+
+use rustc_hash::FxHashSet;
+
+use super::polygon::{Chart, Corner, Polygon, RIM, area_and_centroid};
+use super::tile::{Overlap, SECOND, Tile};
+use crate::geometry::polyhedron::NO_FACE;
+use crate::geometry::separation::Supports;
+use crate::geometry::{Bounds, Kind, Placed, Polyhedron};
+use crate::math::{Vec3, vectorised};
+
+/// What a patch hands on to the next search of the same solids.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Clue {
+    #[default]
+    None,
+    /// The cells of its largest tile.
+    Cells([u32; 2]),
+    /// A far face of a thin rigid part. It stays the far one until it is out of the other solid.
+    FarFace(u32),
+}
+
+/// A tile that is not empty.
+#[derive(Clone, Debug)]
+pub struct Found {
+    pub tile: Tile,
+    pub chart: Chart,
+    corners: Range<usize>,
+}
+
+/// The tiles of a patch, and the storage of the search for them.
+#[derive(Clone, Debug, Default)]
+pub struct Patch {
+    pub tiles: Vec<Found>,
+    pub clue: Clue,
+    /// If there are no tiles, a lower bound on the gap.
+    pub gap: f64,
+    /// The faces of thin parts that were dropped.
+    pub(super) far_faces: Vec<u32>,
+    corners: Vec<Corner>,
+    polygon: Polygon,
+    /// A whole face of the rigid solid.
+    face: Polygon,
+    waiting: Vec<[u32; 2]>,
+    seen: FxHashSet<[u32; 2]>,
+}
+
+impl Patch {
+    #[inline(always)]
+    pub fn corners(&self, found: &Found) -> &[Corner] {
+        &self.corners[found.corners.clone()]
+    }
+
+    /// A tile's area and its centroid.
+    pub fn measure(&self, found: &Found) -> (f64, Vec3) {
+        let (area, centroid) = area_and_centroid(self.corners(found));
+        (area, found.chart.point(centroid))
+    }
+
+    /// How deep the solids overlap: along the patch's mean normal if both are convex, and otherwise
+    /// as the most that any point of the patch is below the two surfaces.
+    pub fn penetration(&self, overlap: &Overlap) -> f64 {
+        let (first, second, pose) = (overlap.first, overlap.second, &overlap.relative);
+        if overlap.is_convex() && !self.tiles.is_empty() {
+            let areas = self
+                .tiles
+                .iter()
+                .map(|found| found.chart.normal * area_and_centroid(self.corners(found)).0);
+            let normal = match (first.is_half_space(), second.is_half_space()) {
+                (true, _) => -Vec3::axis(2),
+                (_, true) => pose.rotation.column(2),
+                _ => areas.fold(Vec3::zero(), |sum, area| sum + area).unit(),
+            };
+            let farthest = |solid: &Polyhedron, out| {
+                if solid.is_half_space() { Vec3::zero() } else { solid.vertex(solid.support(out)) }
+            };
+            let theirs = pose.world_point(farthest(second, pose.rotation.transpose_times(normal)));
+            return (theirs - farthest(first, -normal)).dot(normal);
+        }
+        let depths = self.tiles.iter().map(|found| {
+            let (own, theirs) = (overlap.pressure(found.tile), overlap.other_pressure(found.tile));
+            let highest = self
+                .corners(found)
+                .iter()
+                .map(|c| own.at(found.chart.point(c.at)))
+                .fold(0.0, f64::max);
+            highest
+                * (own.gradient.norm().recip()
+                    + theirs.map_or(0.0, |other| other.gradient.norm().recip()))
+        });
+        depths.fold(0.0, f64::max)
+    }
+
+    /// Finds the patch. Gaps over `margin` are not told apart.
+    pub fn find(&mut self, overlap: &Overlap, clue: Clue, margin: f64) {
+        self.tiles.clear();
+        self.corners.clear();
+        self.far_faces.clear();
+        (self.clue, self.gap) = (Clue::None, margin);
+        match (overlap.first.tetrahedra(), overlap.other_modulus) {
+            (Some(_), _) => self.in_tetrahedra(overlap, margin),
+            (None, Some(_)) => self.between_convex(overlap, clue),
+            (None, None) if overlap.second.is_half_space() => {
+                self.on_face(overlap, Tile::new(0, 0))
+            }
+            (None, None) => {
+                let pose = overlap.relative.inverse();
+                let near =
+                    Neighbourhood::new(Placed { shape: overlap.shapes[0], pose: &pose }, margin);
+                let visit = |face| self.on_face(overlap, Tile::new(0, face));
+                overlap.second.tree().search(|bounds| near.reaches(bounds), visit);
+            }
+        }
+        if overlap.other_modulus.is_none() {
+            self.fill_behind_thin_parts(overlap, clue);
+        }
+    }
+
+    #[inline(always)]
+    fn keep(&mut self, tile: Tile, chart: Chart) {
+        let first = self.corners.len();
+        self.corners.extend_from_slice(&self.polygon.corners);
+        self.tiles.push(Found { tile, chart, corners: first..self.corners.len() });
+    }
+
+    pub(super) fn try_tile(&mut self, overlap: &Overlap, tile: Tile) {
+        if let Some(chart) = overlap.cut(tile, &mut self.polygon) {
+            self.keep(tile, chart);
+        }
+    }
+
+    /// Keeps a tile and all that are joined to it, and tells whether there are any.
+    #[inline(always)]
+    fn flood(
+        &mut self,
+        first: Tile,
+        cut: impl Fn(Tile, &Polygon, &mut Polygon) -> Option<Chart>,
+    ) -> bool {
+        let (before, mut next) = (self.tiles.len(), 0);
+        self.waiting.clear();
+        self.waiting.push([first.cell, first.other]);
+        while let Some(&[cell, other]) = self.waiting.get(next) {
+            next += 1;
+            let tile = Tile { cell, other, ..first };
+            let Some(chart) = cut(tile, &self.face, &mut self.polygon) else { continue };
+            self.keep(tile, chart);
+            for label in
+                self.polygon.corners.iter().map(|corner| corner.label).filter(|label| *label != RIM)
+            {
+                let beyond =
+                    if label & SECOND == 0 { [label, other] } else { [cell, label ^ SECOND] };
+                // Most patches are so small that a list is quicker than a set.
+                let (listed, _) = self.waiting.split_at(self.waiting.len().min(24));
+                if !listed.contains(&beyond) && (listed.len() < 24 || self.seen.insert(beyond)) {
+                    self.waiting.push(beyond);
+                }
+            }
+        }
+        self.waiting.iter().skip(24).for_each(|cells| _ = self.seen.remove(cells));
+        self.tiles.len() > before
+    }
+
+    /// The tiles of one face or skirt of a rigid solid, in a convex compliant one.
+    pub(super) fn on_face(&mut self, overlap: &Overlap, tile: Tile) {
+        vectorised(
+            #[inline(always)]
+            || {
+                let (solid, mut cell) = (overlap.first, 0);
+                if tile.skirt == NO_FACE && !solid.is_half_space() {
+                    let depth =
+                        overlap.second.depths[tile.other as usize].placed(&overlap.relative);
+                    let deepest = solid.support(depth.gradient);
+                    let mut gap = -depth.at(solid.vertex(deepest));
+                    if gap < 0.0 && depth.at(solid.core) > 0.0 {
+                        gap = depth.at(solid.vertex(solid.support(-depth.gradient)));
+                    }
+                    if gap >= 0.0 {
+                        self.gap = self.gap.min(gap);
+                        return;
+                    }
+                    cell = solid.faces.fan(deepest)[0][1];
+                }
+                self.gap = 0.0;
+                let chart = overlap.rigid_face(tile, &mut self.face);
+                let cut = |tile: Tile, face: &Polygon, polygon: &mut Polygon| {
+                    polygon.corners.clone_from(&face.corners);
+                    overlap.trim(tile.cell, &chart, polygon).then_some(chart)
+                };
+                for _ in 0..2 {
+                    if self.flood(Tile { cell, ..tile }, cut) {
+                        return;
+                    }
+                    self.polygon.corners.clone_from(&self.face.corners);
+                    let Some(inside) = cell_on_polygon(solid, &chart, &mut self.polygon) else {
+                        return;
+                    };
+                    cell = inside;
+                }
+            },
+        )
+    }
+
+    fn flood_between(&mut self, overlap: &Overlap, [cell, other]: [u32; 2]) -> bool {
+        vectorised(
+            #[inline(always)]
+            || {
+                self.flood(
+                    Tile::new(cell, other),
+                    #[inline(always)]
+                    |tile, _, polygon| overlap.cut(tile, polygon),
+                )
+            },
+        )
+    }
+
+    fn between_convex(&mut self, overlap: &Overlap, clue: Clue) {
+        if !matches!(clue, Clue::Cells(cells) if self.flood_between(overlap, cells)) {
+            let cells = match overlap.common_point() {
+                Ok(point) => overlap.cells_near(point),
+                Err(gap) => return self.gap = gap,
+            };
+            self.gap = 0.0;
+            if !self.flood_between(overlap, cells) {
+                // The point was on the very edge of the patch.
+                let [own, theirs] = [(overlap.first, cells[0]), (overlap.second, cells[1])]
+                    .map(|(solid, cell)| [&[cell], solid.faces.neighbours(cell)].concat());
+                _ = own.iter().any(|&cell| {
+                    theirs.iter().any(|&other| self.flood_between(overlap, [cell, other]))
+                });
+            }
+        }
+        let areas =
+            self.tiles.iter().map(|found| (area_and_centroid(self.corners(found)).0, found.tile));
+        let largest = areas.reduce(|a, b| if b.0 > a.0 { b } else { a });
+        self.clue = largest.map_or(Clue::None, |(_, tile)| Clue::Cells([tile.cell, tile.other]));
+    }
+
+    fn in_tetrahedra(&mut self, overlap: &Overlap, margin: f64) {
+        let (first, second) = (overlap.first, overlap.second);
+        let near = Neighbourhood::new(
+            Placed { shape: overlap.shapes[1], pose: &overlap.relative },
+            margin,
+        );
+        first.search_tetrahedra(
+            |bounds| near.reaches(bounds),
+            |cell| {
+                self.gap = 0.0;
+                let corners =
+                    first.tetrahedron(cell).map(|corner| overlap.relative.local_point(corner));
+                let own = Bounds::of_points(corners);
+                let mut try_other = |other| self.try_tile(overlap, Tile::new(cell, other));
+                if second.is_half_space() {
+                    try_other(0);
+                } else if overlap.other_modulus.is_none() {
+                    second.tree().search(|bounds| bounds.overlaps(&own), try_other);
+                } else if second.tetrahedra().is_some() {
+                    second.search_tetrahedra(|bounds| bounds.overlaps(&own), try_other);
+                } else {
+                    cells_across(second, &corners).into_iter().for_each(try_other);
+                }
+            },
+        );
+    }
+}
+
+/// The cell of some point of a polygon that is inside a convex solid. Each centroid that is outside
+/// cuts off the part beyond its cell's face.
+fn cell_on_polygon(solid: &Polyhedron, chart: &Chart, polygon: &mut Polygon) -> Option<u32> {
+    for _ in 0..200 {
+        let centroid = area_and_centroid(&polygon.corners).1;
+        let cell = solid.locate(chart.point(centroid), None);
+        let field = chart.line(&solid.field(cell));
+        if field.at(centroid) > 0.0 {
+            return Some(cell);
+        }
+        polygon.clip(field, RIM).then_some(())?;
+    }
+    None
+}
+
+/// The cells of a convex solid that the hull of some points may reach.
+fn cells_across(solid: &Polyhedron, points: &[Vec3; 4]) -> Vec<u32> {
+    let first = solid.locate(points.iter().fold(Vec3::zero(), |sum, x| sum + *x * 0.25), None);
+    let (mut waiting, mut seen, mut cells) =
+        (vec![first], FxHashSet::from_iter([first]), Vec::new());
+    while let Some(cell) = waiting.pop() {
+        if solid.all_walls(cell, |wall, _| points.iter().any(|x| wall.at(*x) >= 0.0)) {
+            cells.extend(points.iter().any(|x| solid.field(cell).at(*x) > 0.0).then_some(cell));
+            solid.all_walls(cell, |_, beyond| {
+                waiting.extend(seen.insert(beyond).then_some(beyond));
+                true
+            });
+        }
+    }
+    cells
+}
+
+/// The space within a margin of a shape.
+struct Neighbourhood<'a> {
+    placed: Placed<'a>,
+    bounds: Bounds,
+    margin: f64,
+}
+
+impl<'a> Neighbourhood<'a> {
+    fn new(placed: Placed<'a>, margin: f64) -> Self {
+        Self { placed, bounds: Bounds::of_shape(placed).grown(margin), margin }
+    }
+
+    #[inline]
+    fn reaches(&self, bounds: &Bounds) -> bool {
+        let Placed { shape, pose } = self.placed;
+        let Some(solid) = shape.facets.as_deref().filter(|_| shape.kind != Kind::Mesh) else {
+            return self.bounds.overlaps(bounds);
+        };
+        // The plane of any face of a convex solid may part the two; the nearest is the likeliest.
+        let parted = || {
+            let small = bounds.size().max_abs() < shape.reach() && solid.tetrahedra().is_none();
+            small && {
+                let face = solid.locate(pose.local_point(bounds.centre()), None);
+                bounds.lowest(&(solid.depths[face as usize].placed(pose) * -1.0)) > self.margin
+            }
+        };
+        self.bounds.overlaps(bounds) && !parted()
+    }
+}
+
+/// The search for a first tile of two convex compliant solids.
+impl Overlap<'_> {
+    fn common_point(&self) -> Result<Vec3, f64> {
+        let (first, second, pose) = (self.first, self.second, &self.relative);
+        let own = |out| first.vertex(first.support(out));
+        if second.is_half_space() {
+            let depth = second.depths[0].placed(pose);
+            let deepest = own(depth.gradient);
+            return if depth.at(deepest) > 0.0 { Ok(deepest) } else { Err(-depth.at(deepest)) };
+        }
+        let theirs = |out| {
+            pose.world_point(second.vertex(second.support(pose.rotation.transpose_times(out))))
+        };
+        Supports { a: own, b: theirs, centre: self.centre, size: self.reach, guess: -pose.origin }
+            .common_point()
+    }
+
+    /// The cells at a point, and by how much the first solid's pressure is higher there.
+    fn cells_at(&self, point: Vec3) -> (Tile, f64) {
+        let other = self.second.locate(self.relative.local_point(point), None);
+        let tile = Tile::new(self.first.locate(point, None), other);
+        (tile, self.excess(tile, point))
+    }
+
+    fn excess(&self, tile: Tile, point: Vec3) -> f64 {
+        self.pressure(tile).at(point)
+            - self.other_pressure(tile).map_or(0.0, |other| other.at(point))
+    }
+
+    /// The cells of a tile, given a point of the overlap. The first solid's pressure is higher at its
+    /// core, and the second's at its own, so the patch crosses the way from the point to one of them.
+    fn cells_near(&self, point: Vec3) -> [u32; 2] {
+        let (mut tile, excess) = self.cells_at(point);
+        let sign = if excess > 0.0 { 1.0 } else { -1.0 };
+        let mut goal = if excess > 0.0 {
+            self.relative.world_point(self.second.core)
+        } else {
+            self.first.core
+        };
+        if sign * self.cells_at(goal).1 > 0.0 {
+            // That core is swallowed, so go to the solid's side that is farthest out of the other.
+            goal = match self.other_pressure(tile) {
+                Some(other) if excess <= 0.0 => {
+                    self.first.vertex(self.first.support(-other.gradient))
+                }
+                _ if self.second.is_half_space() => goal,
+                _ => {
+                    let out = self.relative.rotation.transpose_times(-self.pressure(tile).gradient);
+                    self.relative.world_point(self.second.vertex(self.second.support(out)))
+                }
+            };
+        }
+        let (mut low, mut high) = (0.0, 1.0);
+        for _ in 0..60 {
+            let (start, end) = (self.excess(tile, point), self.excess(tile, goal));
+            let root = start / (start - end);
+            let bracketed = low <= root && root <= high;
+            let fraction = if bracketed { root } else { 0.5 * (low + high) };
+            let (there, excess) = self.cells_at(point + (goal - point) * fraction);
+            if bracketed && there == tile {
+                break;
+            }
+            (low, high) = if sign * excess > 0.0 { (fraction, high) } else { (low, fraction) };
+            tile = there;
+        }
+        [tile.cell, tile.other]
+    }
+}

@@ -1,0 +1,166 @@
+//! From a scene's `mesh` and `convex` shapes, in files or written out, to meshes and surfaces.
+
+use std::path::PathBuf;
+use std::sync::{Arc, Mutex, PoisonError};
+use std::time::SystemTime;
+
+use rustc_hash::FxHashMap;
+
+use super::check::MOST_ELEMENTS;
+use super::{Numbers, Scene, Shape};
+use crate::error::Error;
+use crate::formats::MeshFile;
+use crate::geometry::{Boundary, Mesh};
+use crate::math::Vec3;
+
+const DEFAULT_CELLS: usize = 4;
+
+/// What a surface is made for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Purpose {
+    Hull,
+    Surface,
+    /// A surface with a pressure field.
+    Field,
+}
+
+/// A file's surface, and when the file was last changed and how long it was.
+type Loaded = (Option<(SystemTime, u64)>, Arc<Boundary>);
+
+/// The surfaces of the files read so far. A scene's clones share them, so a fit reads each file once.
+#[derive(Clone, Default)]
+pub struct Surfaces(Arc<Mutex<FxHashMap<(PathBuf, Purpose), Loaded>>>);
+
+impl std::fmt::Debug for Surfaces {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        f.write_str("Surfaces")
+    }
+}
+
+fn points(vertices: &[Numbers]) -> Vec<Vec3> {
+    let point = |v: &Numbers| Vec3::from_fn(|axis| v.as_slice().get(axis).copied().unwrap_or(0.0));
+    vertices.iter().map(point).collect()
+}
+
+fn bad_file(error: Error) -> String {
+    format!("has a bad mesh file: {error}")
+}
+
+fn within_limit(elements: usize) -> Result<(), String> {
+    if elements > MOST_ELEMENTS {
+        return Err(format!("has {elements} elements, over the limit of {MOST_ELEMENTS}"));
+    }
+    Ok(())
+}
+
+const NO_SOURCE: &str = "needs either a `file`, or `vertices` and `elements`";
+
+/// The mesh of lists of three or four vertices.
+fn written(vertices: &[Numbers], elements: &[Vec<u32>]) -> Result<MeshFile, String> {
+    let mut mesh = MeshFile::default();
+    mesh.vertices = points(vertices);
+    for (index, element) in elements.iter().enumerate() {
+        match element[..] {
+            _ if element.iter().any(|&vertex| vertex as usize >= vertices.len()) => {}
+            [a, b, c] => mesh.triangles.push([a, b, c]),
+            [a, b, c, d] => mesh.tetrahedra.push([a, b, c, d]),
+            _ => {}
+        }
+        if mesh.triangles.len() + mesh.tetrahedra.len() == index {
+            return Err(format!(
+                "needs 3 or 4 vertices, each under {}, in element {index}",
+                vertices.len()
+            ));
+        }
+    }
+    Ok(mesh.welded())
+}
+
+fn surface_of(file: MeshFile, purpose: Purpose) -> Result<Boundary, String> {
+    within_limit(file.triangles.len().max(file.tetrahedra.len()))?;
+    if purpose == Purpose::Hull {
+        return Boundary::hull(&file.vertices);
+    }
+    if file.tetrahedra.is_empty() {
+        return Boundary::from_triangles(file.vertices, file.triangles);
+    }
+    let mesh = Mesh { dimension: 3, vertices: file.vertices, elements: file.tetrahedra };
+    match mesh.elements.iter().position(|element| mesh.is_flat(element)) {
+        Some(flat) => Err(format!("has no volume in tetrahedron {flat}, counted from 0")),
+        None => Boundary::from_tetrahedra(&mesh, purpose == Purpose::Field),
+    }
+}
+
+impl Scene {
+    /// A soft body's elements.
+    pub(super) fn soft_mesh(&self, shape: &Shape) -> Result<Mesh, String> {
+        let dimension = self.dimension();
+        let mesh = match shape {
+            Shape::Box { cells, .. } => {
+                Mesh::grid(cells.as_deref().unwrap_or(&[DEFAULT_CELLS; 3][..dimension]))
+            }
+            Shape::Mesh { file: Some(file), vertices: None, elements: None, .. } => {
+                let path = self.resolve(file);
+                MeshFile::read(&path)
+                    .and_then(|file| file.into_solid(dimension, &path))
+                    .map_err(bad_file)?
+            }
+            Shape::Mesh {
+                file: None, vertices: Some(vertices), elements: Some(elements), ..
+            } => Mesh::from_lists(dimension, points(vertices), elements)?,
+            _ => return Err(NO_SOURCE.into()),
+        };
+        within_limit(mesh.elements.len()).map(|()| mesh)
+    }
+
+    /// The surface of a hull or a mesh that is not soft. Other shapes have none.
+    pub(super) fn surface(
+        &self,
+        shape: &Shape,
+        compliant: bool,
+    ) -> Result<Option<Arc<Boundary>>, String> {
+        let purpose = if compliant { Purpose::Field } else { Purpose::Surface };
+        let surface = match shape {
+            Shape::Convex { file: Some(file), vertices: None, .. } => {
+                self.surface_in(file, Purpose::Hull)?
+            }
+            Shape::Convex { file: None, vertices: Some(vertices), .. } => {
+                Boundary::hull(&points(vertices))?.into()
+            }
+            Shape::Convex { .. } => return Err("needs either a `file` or `vertices`".into()),
+            Shape::Mesh { file: Some(file), vertices: None, elements: None, .. } => {
+                self.surface_in(file, purpose)?
+            }
+            Shape::Mesh {
+                file: None, vertices: Some(vertices), elements: Some(elements), ..
+            } => surface_of(written(vertices, elements)?, purpose)?.into(),
+            Shape::Mesh { .. } => return Err(NO_SOURCE.into()),
+            _ => return Ok(None),
+        };
+        if compliant && !surface.has_field() {
+            return Err("is a surface that is open or not convex, so it has no pressure field: give the body \
+                `contact = { rigid = true }`, or tetrahedra in a VTK file, or `type = \"convex\"` for its hull"
+                .into());
+        }
+        Ok(Some(surface))
+    }
+
+    fn surface_in(
+        &self,
+        file: &std::path::Path,
+        purpose: Purpose,
+    ) -> Result<Arc<Boundary>, String> {
+        let path = self.resolve(file);
+        let stamp = path.metadata().and_then(|data| Ok((data.modified()?, data.len()))).ok();
+        let mut loaded = self.surfaces.0.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some((_, surface)) =
+            loaded.get(&(path.clone(), purpose)).filter(|known| known.0 == stamp)
+        {
+            return Ok(Arc::clone(surface));
+        }
+        let surface = surface_of(MeshFile::read(&path).map_err(bad_file)?, purpose);
+        let surface = Arc::new(surface.map_err(|cause| format!("in {} {cause}", path.display()))?);
+        loaded.insert((path, purpose), (stamp, Arc::clone(&surface)));
+        Ok(surface)
+    }
+}
