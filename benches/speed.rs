@@ -4,7 +4,7 @@ use std::hint::black_box;
 
 use criterion::{BatchSize, Criterion, criterion_group, criterion_main};
 use osculate::calibrate::{Calibration, Restitution};
-use osculate::{Body, Material, Scene, Shape, Simulation};
+use osculate::{Body, ContactModel, Material, Scene, Shape, Simulation};
 
 const TOSS_PATHS: [&str; 4] =
     ["contact.stiffness", "contact.dissipation", "contact.friction", "cube.mass"];
@@ -41,6 +41,49 @@ fn pile(count: usize, side: usize) -> Scene {
         let body = body.position([x, y, 0.08 + 0.115 * (index / (side * side)) as f64]);
         scene.add(body.orientation([(); 4].map(|()| rng.f64() - 0.5)));
     }
+    scene
+}
+
+/// The same pile with hydroelastic patches, in a rigid bin.
+fn clutter(count: usize, side: usize) -> Scene {
+    let mut scene = pile(count, side);
+    (scene.contact.model, scene.contact.modulus) = (Some(ContactModel::Hydroelastic), Some(1e6));
+    scene.contact.resolution = Some(0.02);
+    scene.bodies[..5].iter_mut().for_each(|body| body.contact.rigid = Some(true));
+    scene
+}
+
+/// A compliant box that slides in the middle of a rigid dish. The dish has the same triangles there
+/// and `rings` rings of them in all, so that only those away from the patch grow in number.
+fn dish(rings: u32) -> Scene {
+    const AROUND: u32 = 32;
+    let ring = |k: u32| {
+        let beyond = 0.5 * f64::from(k) / f64::from(rings - 1);
+        (0..AROUND).map(move |j| {
+            let (sin, cos) = (std::f64::consts::TAU * f64::from(j) / f64::from(AROUND)).sin_cos();
+            [(0.2 + beyond) * cos, (0.2 + beyond) * sin, beyond * beyond]
+        })
+    };
+    let vertices: Vec<_> = (0..rings).flat_map(ring).chain([[0.0; 3]]).collect();
+    let at = |k: u32, j: u32| k * AROUND + j % AROUND;
+    let mut triangles: Vec<_> =
+        (0..AROUND).map(|j| [rings * AROUND, at(0, j), at(0, j + 1)]).collect();
+    for (k, j) in (1..rings).flat_map(|k| (0..AROUND).map(move |j| (k, j))) {
+        triangles.extend([
+            [at(k - 1, j), at(k, j), at(k, j + 1)],
+            [at(k - 1, j), at(k, j + 1), at(k - 1, j + 1)],
+        ]);
+    }
+    let mut scene = Scene::new(0.1);
+    (scene.simulation.time_step, scene.contact.model) =
+        (Some(1e-3), Some(ContactModel::Hydroelastic));
+    scene.add(Body::fixed("dish", Shape::mesh(&vertices, &triangles)));
+    scene.bodies[0].contact.rigid = Some(true);
+    scene.add(
+        Body::rigid("box", Shape::cuboid([0.05; 3]))
+            .position([0.05, 0.0, 0.025])
+            .velocity([0.0, 0.6, 0.0]),
+    );
     scene
 }
 
@@ -122,6 +165,17 @@ fn steps(c: &mut Criterion) {
     from_time(c, "step/dent", &dent(), &[], 0.3, Simulation::step);
     from_time(c, "step/pile 100", &pile(100, 4), &[], 0.6, Simulation::step);
     from_time(c, "step/pile 1000", &pile(1000, 10), &[], 0.6, Simulation::step);
+    from_time(c, "step/hydroelastic pile 100", &clutter(100, 4), &[], 0.6, Simulation::step);
+    for rings in [16, 160, 1600] {
+        from_time(
+            c,
+            &format!("step/100 on a dish of {rings} rings"),
+            &dish(rings),
+            &[],
+            0.001,
+            Simulation::run,
+        );
+    }
     from_time(c, "step/jelly 1k", &jelly(6), &[], 0.15, Simulation::step);
 }
 

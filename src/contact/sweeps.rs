@@ -15,7 +15,7 @@ use crate::math::{LANES, Lanes, Link, Mat3, NO_NODE, Narrow, Scalar, Vec3, vecto
 const FEWEST_SWEEPS: usize = 4;
 /// A site's stiffness for the sweeps is h² k times its mobility, and their error can be that many
 /// times their last change. Up to this stiffness, they stop at the tolerance or after this many.
-const USUAL_STIFFNESS: f64 = 30.0;
+const USUAL_STIFFNESS: f64 = 15.0;
 const USUAL_SWEEPS: f64 = 40.0;
 /// A stiffer heap gets a tighter tolerance and more sweeps in proportion, as far as these. Beyond
 /// that stiffness, single precision cannot show a change small enough for an answer.

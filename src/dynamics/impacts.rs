@@ -183,11 +183,19 @@ impl Lookout {
                 pair.measure(&self.touches[landing.touch]).0.depth * -landing.speed.recip()
             });
             set_clocks(solver, state, bodies, &delays);
-            let until = state.time + first.time + IMPACT_SPAN * first.stopping;
+
             let ongoing = impacts
                 .iter()
                 .position(|impact| impact.bodies == bodies)
                 .map(|at| impacts.remove(at));
+            // Gentle landings do not keep a hard impact going, or a rocking body would never settle.
+            let hard = ongoing
+                .as_ref()
+                .filter(|impact| !impact.gentle && landings.iter().all(|one| one.gentle));
+            let until = hard
+                .map_or(state.time + first.time + IMPACT_SPAN * first.stopping, |impact| {
+                    impact.until
+                });
             let so_far = ongoing.map_or((0.0, true), |impact| (impact.speed, impact.gentle));
             let (speed, gentle) = landings
                 .iter()

@@ -14,6 +14,10 @@ const MOST_PASSES: u32 = 80;
 const DRIFTS: [f64; 3] = [1e-3, 1e-2, 0.5];
 /// And always this share of its thickness, which is about the noise of a solve.
 const NOISE: f64 = 1e-9;
+/// Some pair of a crowd is always in an impact. So it is solved again only while one pair in this many
+/// strays or it trembles, as happens when it is stiff, and this many times at most.
+const CROWD_SHARE: u32 = 4;
+const CROWD_PASSES: u32 = 8;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Passes {
@@ -58,20 +62,25 @@ impl Passes {
                 _ => (Vec3::zero(), 0.0),
             }
         };
-        let (mut worst, mut astray) = ((0.0, 0), 0);
+        let (mut worst, mut astray, mut all) = ((0.0, 0), 0, 0);
         for &Sighting { bodies, depth } in sightings {
+            all += 1;
             let [own, theirs] = bodies.map(change);
             let strayed = step * ((own.0 - theirs.0).norm() + own.1 + theirs.1);
             let thickness = model.bodies[bodies[0] as usize].thickness;
-            if strayed > (drift * depth).max(-depth).max(NOISE * thickness)
-                && !(crowd && depth <= 0.0)
-            {
+            if strayed > (drift * depth).max(-depth).max(NOISE * thickness) {
                 astray += 1;
                 worst = if strayed > worst.0 { (strayed, bodies[0] as usize) } else { worst };
             }
         }
         self.count += 1;
-        if astray == 0 || crowd {
+
+        if astray == 0
+            || (crowd
+                && (self.count == CROWD_PASSES
+                    || (CROWD_SHARE * astray < all
+                        && (self.count > 2 || !trembles(model, expected, step, worst)))))
+        {
             return Verdict::Stands;
         }
         if worst.0 > 0.9 * self.strayed && self.count > 2 {
@@ -80,4 +89,13 @@ impl Passes {
         self.strayed = worst.0;
         if self.count < MOST_PASSES { Verdict::Again } else { Verdict::Fails(worst.1) }
     }
+}
+
+/// Whether nothing moves much faster than it would fall in a step, and yet a pair has strayed by a
+/// good part of such a fall.
+fn trembles(model: &Model, motion: &Motion<f64>, step: f64, (strayed, body): (f64, usize)) -> bool {
+    let fall = model.parameters.free_acceleration(body).norm() * step;
+    let mut bodies = model.bodies.iter().filter(|body| body.kind == BodyKind::Rigid);
+    strayed > 0.02 * fall * step
+        && bodies.all(|body| motion.velocities[body.nodes.start].norm() < 3.0 * fall)
 }

@@ -9,7 +9,7 @@ use super::file::read_bytes;
 use crate::error::{Error, Result};
 
 pub fn read(path: &Path) -> Result<MeshFile> {
-    let parsed = Vtk::parse_legacy_be(&read_bytes(path)?[..]);
+    let parsed = Vtk::parse_legacy_be(&plain(&read_bytes(path)?)[..]);
     let unreadable = |_| {
         "this is not a whole legacy VTK file: check its header, and that each section has as many numbers as it says".into()
     };
@@ -17,6 +17,21 @@ pub fn read(path: &Path) -> Result<MeshFile> {
         .map_err(unreadable)
         .and_then(|file| mesh_of(file.data))
         .map_err(|cause: String| Error::Input(format!("{}: {cause}", path.display())))
+}
+
+/// The file without what the parser stumbles on: a byte-order mark, a title that may be empty, and
+/// fields ahead of the points, such as the time that ParaView saves.
+fn plain(file: &[u8]) -> Vec<u8> {
+    let file = file.strip_prefix("\u{feff}".as_bytes()).unwrap_or(file);
+    let mut lines: Vec<_> = file.split_inclusive(|byte| *byte == b'\n').collect();
+    if let Some(title) = lines.get_mut(1) {
+        *title = b"mesh\n";
+    }
+    let first = |word: &[u8]| lines.iter().position(|line| line.starts_with(word));
+    if let Some((field, points)) = first(b"FIELD").zip(first(b"POINTS")) {
+        lines.drain(field.min(points)..points);
+    }
+    lines.concat()
 }
 
 fn mesh_of(data: DataSet) -> Result<MeshFile, String> {

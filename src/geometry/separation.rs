@@ -1,7 +1,7 @@
 //! How two convex shapes lie to each other, from their support points, by parry's GJK and EPA.
 
 use parry3d_f64::math::{Pose, Vector};
-use parry3d_f64::query::details::contact_support_map_support_map_with_params;
+use parry3d_f64::query::epa::EPA;
 use parry3d_f64::query::gjk::{self, CsoPoint, GJKResult, VoronoiSimplex};
 use parry3d_f64::shape::SupportMap;
 
@@ -51,21 +51,42 @@ impl<A: Fn(Vec3) -> Vec3, B: Fn(Vec3) -> Vec3> Supports<A, B> {
 
     /// The direction from `b` to `a` along which the gap is widest, or one along which it is over `margin`.
     pub fn normal(&self, margin: f64) -> Vec3 {
-        let ((b, a, guess), simplex) = (self.normalised(), &mut VoronoiSimplex::new());
-        let margin = margin / self.size;
-        match contact_support_map_support_map_with_params(
-            &Pose::IDENTITY,
-            &b,
-            &a,
-            margin,
-            simplex,
-            Some(guess),
-        ) {
+        let ((b, a, mut normal), simplex) = (self.normalised(), &mut VoronoiSimplex::new());
+        simplex.reset(CsoPoint::from_shapes(&Pose::IDENTITY, &b, &a, normal));
+        match gjk::closest_points(&Pose::IDENTITY, &b, &a, margin / self.size, true, simplex) {
             GJKResult::ClosestPoints(.., normal) | GJKResult::NoIntersection(normal) => {
-                from_parry(normal)
+                return from_parry(normal);
             }
-            _ => from_parry(guess),
+            _ => {}
         }
+        let depth = |normal: Vector| {
+            CsoPoint::from_shapes(&Pose::IDENTITY, &b, &a, normal).point.dot(normal)
+        };
+        let found = EPA::new().closest_points(&Pose::IDENTITY, &b, &a, simplex);
+        if let Some((own, theirs, found)) = found.filter(|found| found.2.is_normalized()) {
+            if depth(found) < 1.001 * (own - theirs).dot(found) + 1e-9 {
+                return from_parry(found);
+            }
+            normal = if depth(found) < depth(normal) { found } else { normal };
+        }
+        // EPA goes astray on some smooth or symmetric shapes. Drawn just clear along any direction, they show a better one.
+        for _ in 0..30 {
+            let clear = Normalised(
+                a.0,
+                a.1 - from_parry(normal) * ((1.01 * depth(normal) + 1e-6) / a.2),
+                a.2,
+            );
+            simplex.reset(CsoPoint::from_shapes(&Pose::IDENTITY, &b, &clear, normal));
+            let GJKResult::ClosestPoints(.., better) =
+                gjk::closest_points(&Pose::IDENTITY, &b, &clear, f64::MAX, true, simplex)
+            else {
+                break;
+            };
+            if (std::mem::replace(&mut normal, better) - better).length() < 1e-4 {
+                break;
+            }
+        }
+        from_parry(normal)
     }
 
     /// A point that lies in both shapes, or else a lower bound on their gap.

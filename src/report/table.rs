@@ -20,7 +20,7 @@ impl Table {
         Ok(Self(writer))
     }
 
-    fn add(&mut self, row: &[f64]) -> Result<()> {
+    fn add(&mut self, row: impl serde::Serialize) -> Result<()> {
         self.0.serialize(row).map_err(|error| self.0.get_ref().failure(error))
     }
 
@@ -79,6 +79,34 @@ impl Trajectory {
     }
 }
 
+/// The file of `run --patches`: a row for each vertex of each polygon of each hydroelastic patch.
+#[derive(Debug)]
+pub struct PatchTable(Table);
+
+impl PatchTable {
+    /// Starts the file.
+    pub fn create(path: &Path) -> Result<Self> {
+        let header = "first second polygon x y z pressure slip_x slip_y slip_z nx ny nz";
+        Table::create(path, header.split(' ').map(String::from)).map(Self)
+    }
+
+    /// Writes the simulation's present patches, and puts the file in place.
+    pub fn finish(mut self, simulation: &Simulation) -> Result<()> {
+        for contact in simulation.contacts() {
+            let names = contact.bodies.map(|body| as_text(simulation.model().name(body).into()));
+            for (number, polygon) in simulation.patch(contact.bodies).iter().enumerate() {
+                for (corner, pressure) in polygon.pressures.iter().enumerate() {
+                    let [at, slip, normal] =
+                        [polygon.vertices[corner], polygon.slips[corner], polygon.normal]
+                            .map(Vec3::to_array);
+                    self.0.add((&names, number, at, pressure, slip, normal))?;
+                }
+            }
+        }
+        self.0.finish()
+    }
+}
+
 /// The file of `probe --csv`.
 #[derive(Debug)]
 pub struct ProbeTable(Table);
@@ -99,7 +127,7 @@ impl ProbeTable {
 
     /// Adds a row.
     pub fn add(&mut self, position: Vec3, probe: Probe) -> Result<()> {
-        self.0.add(&Self::row(position, probe))
+        self.0.add(Self::row(position, probe))
     }
 
     /// Puts the file in place.

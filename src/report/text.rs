@@ -41,8 +41,10 @@ fn table(
     let width =
         |column: usize| rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0);
     for row in &rows {
-        let cells =
-            row.iter().enumerate().map(|(column, cell)| format!("{cell:0$}", width(column) + 3));
+        let cells = row[..header.len()]
+            .iter()
+            .enumerate()
+            .map(|(column, cell)| format!("{cell:0$}", width(column) + 3));
         writeln!(f, "{}", cells.collect::<String>().trim_end())?;
     }
     if hidden > 0 { writeln!(f, "… and {hidden} more") } else { Ok(()) }
@@ -85,10 +87,13 @@ impl Display for Summary {
                     rounded(pair.peak_force),
                     rounded(pair.max_penetration),
                     rounded(pair.penetration),
+                    rounded(pair.area),
                 ]
             });
             writeln!(f)?;
-            table(f, &["contact", "peak force (N)", "deepest (m)", "depth now (m)"], rows)?;
+            let header = ["contact", "peak force (N)", "deepest (m)", "depth now (m)", "area (m²)"];
+            let patches = self.contacts.iter().any(|pair| pair.area > 0.0);
+            table(f, &header[..4 + usize::from(patches)], rows)?;
         }
         for (path, sensitivities) in &self.sensitivities {
             body_table(

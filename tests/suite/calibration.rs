@@ -196,3 +196,40 @@ fn a_chaotic_rattle_at_the_end_does_not_stop_a_fit() {
     close(fitted.parameters["contact.friction"], 0.22, 1e-2);
     close(fitted.parameters["contact.dissipation"], 0.6, 1e-2);
 }
+
+#[test]
+fn a_tumbling_drop_gives_back_its_modulus_and_dissipation() {
+    for step in [Some(1e-3), None] {
+        let block =
+            Body::rigid("block", Shape::cuboid([0.1, 0.08, 0.06])).position([0.0, 0.0, 0.2]);
+        let block = block
+            .orientation([0.9, 0.3, -0.2, 0.25])
+            .velocity([0.5, 0.1, 0.0])
+            .angular_velocity([2.0, -4.0, 3.0]);
+        let (mut scene, block) = on_rigid_floor(0.4, block);
+        (scene.simulation.time_step, scene.simulation.output_interval) = (step, Some(1e-3));
+        (scene.contact.modulus, scene.contact.dissipation) = (Some(2e6), Some(3.0));
+        let mut samples = history(&scene, block);
+        samples.retain(|(time, _)| (time * 200.0 - (time * 200.0).round()).abs() < 1e-9);
+        let samples = samples.iter().map(|(time, state)| Sample {
+            time: *time,
+            values: std::array::from_fn(|i| (i < 13).then_some(state.to_array()[i])),
+        });
+        let recording = Recording { name: "drop".into(), samples: samples.collect() };
+        (scene.contact.modulus, scene.contact.dissipation, scene.simulation.output_interval) =
+            (None, None, None);
+        let calibration =
+            Calibration::new(&scene, block).fit("contact.modulus").fit("contact.dissipation");
+        let fitted = calibration.to_recordings(&[recording]).unwrap();
+        close(fitted.parameters["contact.modulus"], 2e6, 5e-3);
+        close(fitted.parameters["contact.dissipation"], 3.0, 5e-3);
+    }
+}
+
+#[test]
+fn a_patchs_restitution_is_hunt_and_crossleys_too() {
+    let (scene, ball) = on_rigid_floor(1.0, ball(0.1));
+    let calibration = Calibration::new(&scene, ball).fit("contact.dissipation");
+    let fitted = calibration.to_impact(Restitution::new(0.5).at_speed(1.0)).unwrap();
+    close(fitted.parameters["contact.dissipation"], 1.432751, 2e-3);
+}

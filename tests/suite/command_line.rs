@@ -13,7 +13,7 @@ impl Shell {
     /// With the example scenes in it.
     fn new() -> Self {
         let folder = tempfile::tempdir().unwrap();
-        for name in ["ball.toml", "toss.toml", "dent.toml"] {
+        for name in ["ball.toml", "toss.toml", "dent.toml", "block-on-plate.toml"] {
             std::fs::copy(example(name), folder.path().join(name)).unwrap();
         }
         Self(folder)
@@ -134,6 +134,17 @@ fn calibrate_writes_a_scene_that_evaluate_agrees_with() {
         number(&shell.json("evaluate fitted.toml --body cube --data toss.csv")["position_error"])
             < 1e-4
     );
+}
+
+#[test]
+fn the_patch_is_written_with_its_pressure() {
+    let shell = Shell::new();
+    shell.json("run block-on-plate.toml --set simulation.time_step=1e-3 --patches patch.csv");
+    let table = std::fs::read_to_string(shell.0.path().join("patch.csv")).unwrap();
+    assert!(table.starts_with("first,second,polygon,x,y,z,pressure,"));
+    let pressures =
+        table.lines().skip(1).map(|row| row.split(',').nth(6).unwrap().parse().unwrap());
+    close(pressures.fold(0.0, f64::max), 9.81 / 0.02, 1e-3);
 }
 
 #[test]

@@ -1,4 +1,7 @@
-use osculate::{Body, BodyId, BodyState, Scene, Shape, Simulation};
+use osculate::{
+    Body, BodyId, BodyState, ContactModel, ContactSettings, Model, Probe, Scene, Shape, Simulation,
+    Vec3,
+};
 
 pub const G: f64 = 9.81;
 
@@ -95,4 +98,46 @@ pub fn heap(count: usize, shapes: &[Shape], seed: u64) -> Scene {
         scene.add(body.position(cell).orientation(random_orientation(&mut rng)));
     }
     scene
+}
+
+/// An empty scene with hydroelastic contact.
+pub fn hydroelastic(duration: f64) -> Scene {
+    let mut scene = Scene::new(duration);
+    scene.contact.model = Some(ContactModel::Hydroelastic);
+    scene
+}
+
+pub fn rigid() -> ContactSettings {
+    ContactSettings { rigid: Some(true), ..Default::default() }
+}
+
+/// A rigid floor and one compliant body.
+pub fn on_rigid_floor(duration: f64, body: Body) -> (Scene, BodyId) {
+    let mut scene = hydroelastic(duration);
+    scene.add(Body::fixed("floor", Shape::plane()).contact(rigid()));
+    let body = scene.add(body);
+    (scene, body)
+}
+
+/// The first body's contact at a position.
+pub fn probe(model: &Model, position: impl Into<Vec3>) -> Probe {
+    model.probe(model.bodies().next().unwrap(), position).unwrap()
+}
+
+/// The height at which the first body, lowered along z, first meets a force.
+pub fn first_touch(model: &Model, [x, y]: [f64; 2]) -> f64 {
+    let presses = |z: f64| probe(model, [x, y, z]).force.norm_squared() > 0.0;
+    let mut low = (0..100).map(|k| 0.2 - 0.002 * f64::from(k)).find(|z| presses(*z)).unwrap();
+    let mut high = low + 0.002;
+    for _ in 0..30 {
+        let middle = 0.5 * (low + high);
+        if presses(middle) { low = middle } else { high = middle }
+    }
+    low
+}
+
+#[track_caller]
+pub fn refusal<T: std::fmt::Debug>(outcome: osculate::Result<T>, parts: &[&str]) {
+    let Err(osculate::Error::Input(message)) = outcome else { panic!("accepted: {outcome:?}") };
+    assert!(parts.iter().all(|part| message.contains(part)), "`{message}` lacks one of {parts:?}");
 }

@@ -6,6 +6,7 @@ use osculate::{
 };
 
 use crate::common::*;
+use crate::meshes::*;
 
 /// The half-widths of central differences, relative to the value. Too wide a one has truncation
 /// error and too narrow a one rounding error; which is best depends on the path.
@@ -38,7 +39,12 @@ fn check(scene: &Scene, body: BodyId, step: f64, paths: &[&str]) {
                 .fold(f64::INFINITY, f64::min);
             assert!(
                 error <= 1e-5 * largest(&|i| exact[i]),
-                "{path}: off by {error:e} in {:?}",
+                "{path} of {:?}: off by {error:e} in {:?}",
+                scene
+                    .bodies
+                    .iter()
+                    .map(|body| format!("{:.40}", format!("{:?}", body.shape)))
+                    .collect::<Vec<_>>(),
                 &exact[part.clone()]
             );
         }
@@ -278,4 +284,126 @@ fn a_users_spring_oscillates_and_differentiates_as_a_spring_does() {
         (height(100.001) - height(99.999)) / 2e-3,
         2e-2,
     );
+}
+
+#[test]
+fn of_a_patch_of_every_shape() {
+    let sizes = ["radius", "size.y", "length", "radius", "radii.x", "radii.1", "scale", "scale"];
+    for ((_, shape), size) in every_shape().into_iter().zip(sizes) {
+        let (mut scene, body) = on_rigid_floor(0.15, tossed(shape).position([0.0, 0.0, 0.09]));
+        (scene.contact.modulus, scene.contact.dissipation) = (Some(1e6), Some(10.0));
+        let size = format!("it.shape.{size}");
+        check(
+            &scene,
+            body,
+            1e-3,
+            &[
+                "contact.modulus",
+                "contact.dissipation",
+                "contact.friction",
+                &size,
+                "it.position.z",
+                "it.orientation.x",
+            ],
+        );
+    }
+}
+
+#[test]
+fn of_patches_between_compliant_bodies_and_on_a_mesh() {
+    let below = [
+        (Body::rigid("below", Shape::cuboid([0.5, 0.4, 0.1])), "below.shape.size.z"),
+        (Body::rigid("below", Shape::ellipsoid([0.4, 0.3, 0.05])), "below.contact.modulus"),
+        (Body::fixed("below", Shape::plane()).position([0.0, 0.0, 0.05]), "contact.slab_thickness"),
+        (Body::fixed("below", tetrahedral_box([0.5, 0.4, 0.1], 3)), "below.shape.scale"),
+        (
+            Body::fixed("below", notched_plate(0.002, 12))
+                .position([0.0, 0.0, 0.05])
+                .contact(rigid()),
+            "below.orientation.y",
+        ),
+    ];
+    for (other, path) in below {
+        let mut scene = hydroelastic(0.1);
+        (scene.contact.modulus, scene.contact.dissipation) = (Some(2e5), Some(10.0));
+        weightless(&mut scene);
+        scene.add(other);
+        let body = scene.add(tossed(Shape::capsule(0.03, 0.05)).position([0.0, 0.0, 0.11]));
+        check(
+            &scene,
+            body,
+            1e-3,
+            &["it.contact.modulus", "below.position.z", "contact.friction", path],
+        );
+    }
+}
+
+#[test]
+fn of_a_patch_in_a_symmetric_pose() {
+    let mut scene = hydroelastic(0.02);
+    scene.contact.modulus = Some(1e5);
+    scene.add(Body::fixed("below", Shape::sphere(0.05)));
+    let body = scene.add(ball(0.045));
+    check(
+        &scene,
+        body,
+        1e-3,
+        &["ball.position.x", "ball.position.z", "contact.modulus", "ball.shape.radius"],
+    );
+}
+
+#[test]
+fn of_the_points_of_every_shape() {
+    let sizes = ["radius", "size.y", "length", "radius", "radii.x", "radii.1", "scale", "scale"];
+    let grounds = [
+        Shape::cylinder(0.3, 0.1),
+        Shape::ellipsoid([0.5, 0.4, 0.05]),
+        tetrahedral_box([0.5, 0.5, 0.1], 1),
+    ];
+    for ((_, shape), size) in every_shape().into_iter().zip(sizes) {
+        for ground in grounds.clone() {
+            let mut scene = Scene::new(0.1);
+            (scene.contact.stiffness, scene.contact.dissipation) = (Some(1e5), Some(10.0));
+            scene.contact.friction = Some(0.1);
+            scene.add(Body::fixed("ground", ground));
+            let body = scene
+                .add(tossed(shape.clone()).position([0.0, 0.0, 0.12]).velocity([0.7, 0.3, -0.8]));
+            check(
+                &scene,
+                body,
+                1e-3,
+                &[
+                    "contact.friction",
+                    &format!("it.shape.{size}"),
+                    "ground.orientation.y",
+                    "it.orientation.x",
+                ],
+            );
+        }
+    }
+}
+
+#[test]
+fn of_a_body_of_several_shapes() {
+    for model in [ContactModel::Point, ContactModel::Hydroelastic] {
+        let parts = [
+            Shape::sphere(0.03).at([0.05, 0.0, 0.0]),
+            Shape::cuboid([0.08, 0.04, 0.05]).at([-0.03, 0.01, 0.0]),
+        ];
+        let (mut scene, body) =
+            on_rigid_floor(0.2, tossed(Shape::Parts).shapes(parts).position([0.0, 0.0, 0.08]));
+        (scene.contact.model, scene.contact.modulus, scene.contact.dissipation) =
+            (Some(model), Some(1e6), Some(10.0));
+        check(
+            &scene,
+            body,
+            1e-3,
+            &[
+                "it.shapes.0.radius",
+                "it.shapes.0.position.y",
+                "it.shapes.1.orientation.z",
+                "it.shapes.1.size.x",
+            ],
+        );
+    }
 }

@@ -1,7 +1,7 @@
 //! Scenes, meshes and recordings as users write them, and as they get them wrong.
 
+use osculate::Scene;
 use osculate::formats::Recording;
-use osculate::{Error, Scene};
 
 use crate::common::*;
 
@@ -20,12 +20,6 @@ shape = { type = "sphere", radius = 0.1 }
 mass = 2  # weighed
 position = [0, 0, 1]
 "#;
-
-#[track_caller]
-fn refusal<T: std::fmt::Debug>(outcome: osculate::Result<T>, parts: &[&str]) {
-    let Err(Error::Input(message)) = outcome else { panic!("accepted: {outcome:?}") };
-    assert!(parts.iter().all(|part| message.contains(part)), "`{message}` lacks one of {parts:?}");
-}
 
 #[test]
 fn a_bad_scene_is_refused_with_the_line_and_the_cause() {

@@ -64,6 +64,9 @@ pub struct Run {
     /// Write the trajectory
     #[arg(long, value_name = "FILE")]
     pub csv: Option<PathBuf>,
+    /// Write the hydroelastic patches at the end, with their pressure and slip, as CSV
+    #[arg(long, value_name = "FILE")]
+    pub patches: Option<PathBuf>,
     #[command(flatten)]
     pub common: Common,
 }

@@ -1,6 +1,6 @@
 use std::time::Instant;
 
-use osculate::report::{Summary, Trajectory, rounded};
+use osculate::report::{PatchTable, Summary, Trajectory, rounded};
 use osculate::{Result, Scene, Simulation};
 
 use crate::arguments::Run;
@@ -15,6 +15,8 @@ pub fn run(arguments: &Run) -> Result<()> {
     warn_of_overlap(&simulation);
     let mut table =
         arguments.csv.as_ref().map(|path| Trajectory::create(path, &simulation)).transpose()?;
+
+    let patches = arguments.patches.as_deref().map(PatchTable::create).transpose()?;
 
     let (progress, duration) = (Progress::bar(), simulation.model().duration());
     let (mut outcome, mut batch) = (Ok(()), 1);
@@ -38,7 +40,9 @@ pub fn run(arguments: &Run) -> Result<()> {
     drop(progress);
 
     // A run that failed still gives all that it computed.
-    let written = table.map_or(Ok(()), Trajectory::finish);
+    let written = table
+        .map_or(Ok(()), Trajectory::finish)
+        .and(patches.map_or(Ok(()), |table| table.finish(&simulation)));
     let summary = Summary::new(&simulation, setup_seconds);
     print(arguments.common.json, &summary, || summary.to_string())?;
     outcome.and(written).and(warn_of_chaos(&scene, &simulation))

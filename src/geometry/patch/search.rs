@@ -9,7 +9,7 @@ use super::tile::{Overlap, SECOND, Tile};
 use crate::geometry::polyhedron::NO_FACE;
 use crate::geometry::separation::Supports;
 use crate::geometry::{Bounds, Kind, Placed, Polyhedron};
-use crate::math::{Vec3, vectorised};
+use crate::math::{Affine, Vec3, vectorised};
 
 /// What a patch hands on to the next search of the same solids.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -315,12 +315,21 @@ impl<'a> Neighbourhood<'a> {
         let Some(solid) = shape.facets.as_deref().filter(|_| shape.kind != Kind::Mesh) else {
             return self.bounds.overlaps(bounds);
         };
-        // The plane of any face of a convex solid may part the two; the nearest is the likeliest.
+        // Any plane that touches a convex solid may part the two; the nearest is the likeliest.
         let parted = || {
             let small = bounds.size().max_abs() < shape.reach() && solid.tetrahedra().is_none();
             small && {
-                let face = solid.locate(pose.local_point(bounds.centre()), None);
-                bounds.lowest(&(solid.depths[face as usize].placed(pose) * -1.0)) > self.margin
+                let centre = pose.local_point(bounds.centre());
+                let height = if shape.is_simple() {
+                    let (distance, normal) = shape.core_distance(centre);
+                    Affine::through(
+                        centre - normal * (distance - shape.radius - shape.bulge),
+                        normal,
+                    )
+                } else {
+                    solid.depths[solid.locate(centre, None) as usize] * -1.0
+                };
+                bounds.lowest(&height.placed(pose)) > self.margin
             }
         };
         self.bounds.overlaps(bounds) && !parted()

@@ -27,7 +27,8 @@ pub(super) fn collide(a: Placed, b: Placed, search: &mut Search) -> f64 {
         return edge_gap;
     }
 
-    let slack = SLACK * a.shape.thickness.at_most(b.shape.thickness);
+    let thickness = a.shape.thickness.at_most(b.shape.thickness);
+    let slack = SLACK * thickness;
     let margin = search.margin;
     if gap_a > gap_b + 1e-3 * slack {
         let faces = Faces::new(b.shape, &b_in_a, a.shape, face_a);
@@ -39,6 +40,7 @@ pub(super) fn collide(a: Placed, b: Placed, search: &mut Search) -> f64 {
     if edge_gap > face_gap + 0.1 * slack {
         let [own, theirs] = edges;
         search.offer(false, Locus::NearEdge(own, theirs), Surface::Edges(own.axis, theirs));
+        search.drop_those_at_the_last(super::SAME_POINT * thickness);
     }
     face_gap.at_least(edge_gap)
 }

@@ -5,15 +5,13 @@
 
 use super::meeting::{Closest, Meeting, Side, Spot, Tip};
 use super::piece::{NEARLY, Piece};
-use super::{Feature, Form, Proximity};
+use super::{Feature, Form, Proximity, SAME_POINT};
 use crate::geometry::separation::Supports;
 use crate::geometry::{Bounds, Kind, Placed};
 use crate::math::{Affine, Vec3};
 
 /// Lengths under this share of the thinner shape's thickness count as zero.
 const SLACK: f64 = 1e-3;
-/// Points nearer than this share of it are one contact.
-const SAME_POINT: f64 = 0.2;
 
 struct Search<'a> {
     shapes: [Placed<'a>; 2],
@@ -38,14 +36,19 @@ pub fn collide<'a>(
     if a.shape.is_plane() || b.shape.is_plane() {
         return search.on_ground(a.shape.is_plane());
     }
-    let whole = |placed| Piece { placed, triangle: None };
     let mut gap = if a.shape.kind == Kind::Mesh || b.shape.kind == Kind::Mesh {
         margin
     } else {
         f64::INFINITY
     };
-    pieces_near(a, &whole(b), margin, |own| {
-        pieces_near(b, &own, margin, |theirs| gap = gap.min(search.meet([own, theirs])));
+    pieces_near(a, &Piece::whole(b), margin, |own| {
+        pieces_near(b, &own, margin, |theirs| {
+            // Wherever two meshes touch, some two of their triangles face each other.
+            if own.normal().zip(theirs.normal()).is_none_or(|(own, theirs)| own.dot(theirs) < -0.01)
+            {
+                gap = gap.min(search.meet([own, theirs]));
+            }
+        });
     });
     gap
 }
@@ -57,7 +60,7 @@ fn pieces_near<'a>(
     margin: f64,
     mut visit: impl FnMut(Piece<'a>),
 ) {
-    let whole = Piece { placed, triangle: None };
+    let whole = Piece::whole(placed);
     let Some(solid) = whole.solid().filter(|_| placed.shape.kind == Kind::Mesh) else {
         return visit(whole);
     };
@@ -77,36 +80,82 @@ fn pieces_near<'a>(
         |face| {
             // A triangle with no area has no normal.
             if solid.normal(face).norm_squared() > 0.5 {
-                visit(Piece { placed, triangle: Some(face) });
+                visit(Piece { triangle: Some(face), ..whole });
             }
         },
     );
 }
 
 impl Search<'_> {
-    /// Keeps a point, unless these pieces already have one there. Earlier triangles may share it.
+    /// Keeps a point within the margin, unless there is one at that place already.
     fn keep(&mut self, meeting: Meeting, at: Proximity) {
-        let reach = SAME_POINT * self.thickness;
-        let near = |other: &Proximity| {
-            (other.point - at.point).across(at.normal).norm_squared() < reach * reach
+        if -at.depth >= self.margin {
+            return;
+        }
+        let (new, reach) = ((Feature(Form::General(meeting)), at), SAME_POINT * self.thickness);
+        // A cut has the flat side's normal, and gives way to tips, which have the true one.
+        let is_cut = |found: &(Feature, Proximity)| {
+            matches!(found.0.0, Form::General(Meeting::OnFlat { spot: Spot::Cut(..), .. }))
         };
-        let (earlier, own) = self.found.split_at_mut(self.earlier);
-        let same = |other: &Proximity| near(other) && other.normal.dot(at.normal) > 0.9998;
-        let new = (Feature(Form::General(meeting)), at);
-        if let Some(old) = earlier.iter_mut().chain(own.iter_mut()).find(|old| same(&old.1)) {
-            if at.depth > old.1.depth + 1e-9 * self.thickness {
+        for (index, old) in self.found.iter_mut().enumerate() {
+            let cosine = old.1.normal.dot(at.normal);
+            if cosine < 0.9
+                || (old.1.point - at.point).across(at.normal).norm_squared() > reach * reach
+            {
+                continue;
+            }
+            let alike = cosine > 0.9998;
+            let better = if is_cut(old) != is_cut(&new) && cosine < 1.0 - 1e-12 {
+                is_cut(old)
+            } else {
+                alike && at.depth > old.1.depth + 1e-9 * self.thickness
+            };
+            if better {
                 *old = new;
             }
-        } else if !own.iter().any(|old| near(&old.1)) {
-            self.found.push(new);
+            // Two faces of a crease each keep their own point.
+            if alike || index >= self.earlier || is_cut(&new) || better {
+                return;
+            }
         }
+        self.found.push(new);
+    }
+
+    /// Whether two meshes do overlap where these points of theirs are deep in each other's triangles.
+    /// The backing of a triangle can stick out of its mesh, and meet the other's in the open.
+    fn overlap_at(&self, points: [Vec3; 2], depth: f64) -> bool {
+        let holds = |side: usize| {
+            let Placed { shape, pose } = self.shapes[side];
+            let solid = shape.facets.as_ref().filter(|_| shape.kind == Kind::Mesh);
+            solid.is_none_or(|solid| {
+                solid.distance(pose.local_point(points[1 - side])) < 0.1 * depth
+            })
+        };
+        depth < 0.02 * self.thickness || holds(0) || holds(1)
+    }
+
+    /// The direction from the second piece to the first along which they are farthest apart.
+    fn direction(&self, [a, b]: [Piece; 2]) -> Vec3 {
+        // GJK is quicker on the cores of balls and capsules.
+        let core = |piece: Piece, out: Vec3| {
+            piece.support(out.unit()) - out.unit() * piece.placed.shape.radius
+        };
+        let balls = [a.ball(), b.ball()];
+        let supports = Supports {
+            a: |out| core(a, out),
+            b: |out| core(b, out),
+            centre: if balls[0].1 < balls[1].1 { balls[0].0 } else { balls[1].0 },
+            size: balls[0].1.min(balls[1].1).max(self.thickness),
+            guess: balls[0].0 - balls[1].0,
+        };
+        supports.normal(self.margin + a.placed.shape.radius + b.placed.shape.radius)
     }
 
     /// `swapped` if the plane is the first shape.
     fn on_ground(&mut self, swapped: bool) -> f64 {
         let ([a, b], margin) = (self.shapes, self.margin);
         let (placed, ground) = if swapped { (b, a) } else { (a, b) };
-        let (piece, up) = (Piece { placed, triangle: None }, ground.pose.rotation.column(2));
+        let (piece, up) = (Piece::whole(placed), ground.pose.rotation.column(2));
         let measured = |incident, corner| {
             let meeting = Meeting::OnFlat {
                 swapped,
@@ -158,32 +207,14 @@ impl Search<'_> {
             let normal = if swapped { -out } else { out };
             Some((swapped, side, normal, gap_along(normal)))
         };
-        let balls = pieces.map(|piece| piece.ball());
         let triangles = [false, true].map(|swapped| {
             pieces[usize::from(!swapped)].triangle.and_then(|_| flat(swapped, Vec3::zero()))
         });
-        for (swapped, _, normal, gap) in triangles.into_iter().flatten() {
-            // A triangle is one-sided: it passes over a solid whose middle is behind it.
-            let other = pieces[usize::from(swapped)];
-            let solid = other.triangle.is_none() && other.placed.shape.thickness > 0.0;
-            if gap >= self.margin || (solid && (balls[0].0 - balls[1].0).dot(normal) < 0.0) {
-                return self.margin;
-            }
+        if triangles.iter().flatten().any(|triangle| triangle.3 >= self.margin) {
+            return self.margin;
         }
 
-        // GJK is quicker on the cores of balls and capsules.
-        let core = |piece: Piece, out: Vec3| {
-            piece.support(out.unit()) - out.unit() * piece.placed.shape.radius
-        };
-        let supports = Supports {
-            a: |out| core(a, out),
-            b: |out| core(b, out),
-            centre: if balls[0].1 < balls[1].1 { balls[0].0 } else { balls[1].0 },
-            size: balls[0].1.min(balls[1].1).max(self.thickness),
-            guess: balls[0].0 - balls[1].0,
-        };
-        let mut normal =
-            supports.normal(self.margin + a.placed.shape.radius + b.placed.shape.radius);
+        let mut normal = self.direction(pieces);
         let mut gap = gap_along(normal);
         let flats = [flat(false, normal), flat(true, normal)];
         let rounding = 1e-9 * self.thickness;
@@ -209,7 +240,7 @@ impl Search<'_> {
         let deepest = if gap > 0.0 { rounding } else { 0.5 * self.thickness - 2.0 * gap };
         let mut met = tilt > 1e-4 && self.tips(pieces, normal);
         if let Some((swapped, side, ..)) = flat.filter(|_| tilt < NEARLY) {
-            met |= self.clip(pieces, swapped, side, deepest);
+            met |= self.clip(pieces, swapped, side, |at| at.depth < deepest);
         }
         met = met || (tilt <= 1e-4 && self.tips(pieces, normal));
         if met {
@@ -217,7 +248,12 @@ impl Search<'_> {
         }
         // The direction was one that only a lone triangle has.
         match triangles.into_iter().flatten().max_by(|a, b| a.3.total_cmp(&b.3)) {
-            Some((swapped, side, ..)) => drop(self.clip(pieces, swapped, side, deepest)),
+            Some((swapped, side, ..)) => {
+                let triangle = pieces[usize::from(!swapped)];
+                self.clip(pieces, swapped, side, |at| {
+                    at.depth < deepest && !triangle.has_nearer_exit(at)
+                });
+            }
             None => {
                 let meeting =
                     Meeting::Tips { tips: [a.tips(-normal)[0], b.tips(normal)[0]], solved: false };
@@ -250,9 +286,9 @@ impl Search<'_> {
             let off = (closest.points[0] - closest.points[1]).across(at.normal).norm();
             if (at.normal - normal).norm() < NEARLY
                 && off < SLACK * self.thickness
-                && -at.depth < self.margin
                 && holds(0, -at.normal)
                 && holds(1, at.normal)
+                && self.overlap_at(closest.points, at.depth)
             {
                 self.keep(Meeting::Tips { tips, solved: true }, at);
                 met = true;
@@ -262,8 +298,21 @@ impl Search<'_> {
     }
 
     /// Keeps the corners of a flat side's overlap with the other piece, and tells whether there are any.
-    fn clip(&mut self, [a, b]: [Piece; 2], swapped: bool, flat: Side, deepest: f64) -> bool {
+    fn clip(
+        &mut self,
+        [a, b]: [Piece; 2],
+        swapped: bool,
+        flat: Side,
+        plausible: impl Fn(&Proximity) -> bool,
+    ) -> bool {
         let (probe, base) = if swapped { (b, a) } else { (a, b) };
+        // A triangle is one-sided: its face passes over a solid whose middle is behind it.
+        let solid = probe.triangle.is_none() && probe.placed.shape.thickness > 0.0;
+        if solid
+            && base.normal().is_some_and(|normal| normal.dot(probe.ball().0 - base.ball().0) < 0.0)
+        {
+            return false;
+        }
         let (up, slack) =
             (base.placed.side_normal(flat).unwrap_or_default(), SLACK * self.thickness);
         let outline = |piece: Piece, side: Side, out: Vec3| {
@@ -313,7 +362,13 @@ impl Search<'_> {
             for spot in spots {
                 let meeting = Meeting::OnFlat { swapped, incident, flat, spot };
                 let at = meeting.measure(a.placed, b.placed, up);
-                if -at.depth < self.margin && at.depth < deepest {
+                let reach = at.normal * at.depth;
+                let points = if swapped {
+                    [at.point - reach, at.point]
+                } else {
+                    [at.point, at.point + reach]
+                };
+                if plausible(&at) && self.overlap_at(points, at.depth) {
                     self.keep(meeting, at);
                     met = true;
                 }

@@ -89,7 +89,11 @@ impl<T: Real> Placed<'_, T> {
         match tip {
             Tip::Vertex(vertex) | Tip::Edge([vertex, _]) => self.vertex(vertex),
             Tip::Flank => self.tip_point(Tip::End(false), out),
-            Tip::End(top) => self.on_rim(top, out.across(self.axis()).unit()) + out * shape.radius,
+            Tip::End(top) => {
+                // In the shape's own frame, where rounding leaves the spoke square to the axis.
+                let spoke = Vec3 { z: T::zero(), ..self.pose.rotation.transpose_times(out) }.unit();
+                self.on_rim(top, self.pose.rotation * spoke) + out * shape.radius
+            }
             Tip::Round if shape.kind == Kind::Ellipsoid => {
                 let stretched = self.pose.rotation.transpose_times(out).times(shape.half);
                 self.pose.world_point(stretched.unit().times(shape.half))

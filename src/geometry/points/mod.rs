@@ -16,6 +16,9 @@ use meeting::Meeting;
 use super::{Placed, Shape};
 use crate::math::{Pose, Real, Vec3};
 
+/// Points nearer than this share of the thinner shape's thickness are one contact.
+const SAME_POINT: f64 = 0.2;
+
 /// Which parts of two shapes meet.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Feature(Form);

@@ -2,6 +2,7 @@
 
 use arrayvec::ArrayVec;
 
+use super::Proximity;
 use super::meeting::{Side, Tip};
 use crate::geometry::polyhedron::NO_FACE;
 use crate::geometry::{Kind, Placed, Polyhedron};
@@ -17,6 +18,15 @@ pub struct Piece<'a> {
 }
 
 impl<'a> Piece<'a> {
+    pub fn whole(placed: Placed<'a>) -> Self {
+        Self { placed, triangle: None }
+    }
+
+    /// A triangle's vertices.
+    fn corners(&self) -> Option<&[u32]> {
+        Some(self.solid()?.faces.corners(self.triangle?))
+    }
+
     /// The faces, if they are the true shape.
     pub fn solid(&self) -> Option<&'a Polyhedron> {
         let shape = self.placed.shape;
@@ -32,8 +42,8 @@ impl<'a> Piece<'a> {
 
     fn farthest_vertex(&self, solid: &Polyhedron, out: Vec3) -> u32 {
         let out = self.local(out);
-        let Some(triangle) = self.triangle else { return solid.support(out) };
-        best(solid.faces.corners(triangle).iter().copied(), |vertex| solid.vertex(vertex).dot(out))
+        let Some(corners) = self.corners() else { return solid.support(out) };
+        best(corners.iter().copied(), |vertex| solid.vertex(vertex).dot(out))
     }
 
     fn farthest_tip(&self, out: Vec3) -> Tip {
@@ -54,10 +64,15 @@ impl<'a> Piece<'a> {
     /// The farthest point along a unit vector. A triangle is solid for some way behind its face.
     pub fn support(&self, out: Vec3) -> Vec3 {
         let point = self.placed.tip_point(self.farthest_tip(out), out);
-        match self.triangle.and_then(|face| self.placed.side_normal(Side::Face(face))) {
+        match self.normal() {
             Some(normal) if normal.dot(out) < 0.0 => point - normal * self.backing(),
             _ => point,
         }
+    }
+
+    /// A triangle's.
+    pub fn normal(&self) -> Option<Vec3> {
+        self.placed.side_normal(Side::Face(self.triangle?))
     }
 
     pub fn backing(&self) -> f64 {
@@ -119,8 +134,8 @@ impl<'a> Piece<'a> {
             (Tip::Vertex(from), Some(solid)) => {
                 let edge = |to: u32| Tip::Edge([from.min(to), from.max(to)]);
                 let flatness = |to| if to == from { -2.0 } else { -tilt(edge(to)) };
-                let to = match self.triangle {
-                    Some(triangle) => best(solid.faces.corners(triangle).iter().copied(), flatness),
+                let to = match self.corners() {
+                    Some(corners) => best(corners.iter().copied(), flatness),
                     None => best(solid.faces.fan(from).iter().map(|edge| edge[0]), flatness),
                 };
                 Some([edge(to), Tip::Vertex(to)])
@@ -155,6 +170,18 @@ impl<'a> Piece<'a> {
             }
             _ => true,
         }
+    }
+
+    /// Whether a point below a triangle is much nearer to coming out through a face beside it.
+    pub fn has_nearer_exit(&self, at: &Proximity) -> bool {
+        let (Some(solid), Some(triangle)) = (self.solid(), self.triangle) else { return false };
+        let [point, middle] = [at.point, self.ball().0].map(|x| self.placed.pose.local_point(x));
+        let beside =
+            solid.faces.corners(triangle).iter().flat_map(|&corner| solid.faces.fan(corner));
+        let mut depths = beside.map(|edge| solid.depths[edge[1] as usize]);
+        at.depth > 0.0
+            && depths
+                .any(|depth| depth.at(middle) > 1e-3 * at.depth && depth.at(point) < 0.5 * at.depth)
     }
 
     /// Whether a corner of a side, or the edge after it, can touch something flat that lies towards

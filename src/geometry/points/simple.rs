@@ -164,6 +164,21 @@ impl Search<'_> {
         self.merge_within(0.5 * capsule.shape.radius);
     }
 
+    /// Drops the features beside that of two edges, if that was just found. They are the same
+    /// crossing, but with a face's normal.
+    pub fn drop_those_at_the_last(&mut self, distance: f64) {
+        let is_edges = |feature: &Feature| {
+            matches!(feature.0, Form::Simple(SimpleFeature { surface: Surface::Edges(..), .. }))
+        };
+        if let Some(&(_, last)) = self.found.last().filter(|last| is_edges(&last.0)) {
+            self.found.retain(|(feature, at)| {
+                is_edges(feature)
+                    || (at.point - last.point).across(last.normal).norm_squared()
+                        > distance * distance
+            });
+        }
+    }
+
     /// Keeps the deepest of the features that lie close together: they are one contact.
     fn merge_within(&mut self, distance: f64) {
         if self.found.len() < 2 {

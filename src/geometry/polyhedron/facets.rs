@@ -11,7 +11,7 @@ use crate::geometry::shape::{Kind, Shape};
 use crate::math::{Affine, Real, Vec3};
 
 /// The default and the largest number of facets around a shape that curves both ways, and one way.
-const AROUND_A_BALL: [usize; 2] = [64, 512];
+const AROUND_A_BALL: [usize; 2] = [96, 512];
 const AROUND_A_CONE: [usize; 2] = [128, 1024];
 const FEWEST_AROUND: usize = 8;
 

@@ -140,12 +140,17 @@ impl Polyhedron {
     }
 
     pub fn contains(&self, point: Vec3) -> bool {
-        if self.cell_count() > 0 {
-            return self.field_at(point) > 0.0;
-        }
+        if self.cell_count() > 0 { self.field_at(point) > 0.0 } else { self.distance(point) == 0.0 }
+    }
+
+    /// From a point to the solid; zero inside.
+    pub fn distance(&self, point: Vec3) -> f64 {
         let make = || triangle_mesh(&self.vertices, &self.faces, TriMeshFlags::ORIENTED);
         let solid = self.lookups.solid.get_or_init(make).as_ref();
-        solid.is_some_and(|solid| solid.contains_local_point(to_parry(point)))
+        let nearest = solid.map(|solid| solid.project_local_point(to_parry(point), true));
+        nearest.map_or(f64::INFINITY, |nearest| {
+            if nearest.is_inside { 0.0 } else { nearest.point.distance(to_parry(point)) }
+        })
     }
 
     /// Whether the edge between two vertices sticks out, or is open.
