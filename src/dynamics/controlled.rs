@@ -67,13 +67,18 @@ impl Controller {
     ) -> Result<(), Unsolved> {
         // Times are rounded, so a keyframe that is all but reached counts as reached.
         let blur = 1e-12 * state.time.abs();
-        if model.next_keyframe(state.time - blur) <= state.time + blur {
-            state.control.reset_clocks();
-        }
+        let at_keyframe = model.next_keyframe(state.time - blur) <= state.time + blur;
+        let before = at_keyframe.then(|| state.motion.velocities.clone());
         let (limit, usual) =
             (limit.min(model.next_keyframe(state.time + blur)), state.control.next_step);
         let (room, mut longest) = (limit - state.time, model.settings.step);
         state.drive(model, state.time, state.time + usual.min(room));
+        if let Some(before) = before {
+            let after = &state.motion.velocities;
+            state.control.reset_clocks(|body| {
+                rms_speed(model, body as usize, |node| after[node] - before[node])
+            });
+        }
         for (index, body) in model.bodies.iter().enumerate() {
             let (speed, spin) =
                 (speed(model, index, &state.motion.velocities), body.nodes.start + 1);

@@ -34,7 +34,7 @@ mod terms;
 
 pub use contacts::{Contact, PatchPolygon};
 pub use model::{BodyId, BodyKind, Model};
-pub(crate) use model::{Custom, Layout, Settings};
+pub(crate) use model::{Custom, Layout, Settings, UNCROWDED};
 pub use observe::BodyState;
 pub(crate) use parameters::{BodyParameters, Parameters, SoftParameters, Waypoint};
 pub use probe::Probe;

@@ -11,7 +11,7 @@ use crate::energy::AnyPotential;
 use crate::math::{Dual, Pose, Real, Vec3};
 
 /// A scene of more dynamic bodies than this is a crowd.
-const UNCROWDED: usize = 6;
+pub const UNCROWDED: usize = 6;
 
 /// A handle to one body of a scene, and of the models and simulations made from it.
 ///

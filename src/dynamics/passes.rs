@@ -9,9 +9,10 @@ use super::state::Motion;
 use crate::math::Vec3;
 
 const MOST_PASSES: u32 = 80;
-/// A pair may end this share of its patch's depth from where that was found: with fixed steps, under
-/// error control, and in a crowd.
-const DRIFTS: [f64; 3] = [1e-3, 1e-2, 0.5];
+/// A pair may end this share of its patch's depth from where that was found.
+const FIXED_DRIFT: f64 = 1e-3;
+const CONTROLLED_DRIFT: f64 = 1e-2;
+const CROWD_DRIFT: f64 = 0.5;
 /// And always this share of its thickness, which is about the noise of a solve.
 const NOISE: f64 = 1e-9;
 /// Some pair of a crowd is always in an impact. So it is solved again only while one pair in this many
@@ -51,7 +52,11 @@ impl Passes {
         step: f64,
     ) -> Verdict {
         let crowd = model.has_crowd() && model.settings.is_rough();
-        let drift = DRIFTS[if crowd { 2 } else { usize::from(model.settings.accuracy.is_some()) }];
+        let drift = match model.settings.accuracy {
+            _ if crowd => CROWD_DRIFT,
+            Some(_) => CONTROLLED_DRIFT,
+            None => FIXED_DRIFT,
+        };
         let change = |body: u32| {
             let layout = &model.bodies[body as usize];
             let change = |node: usize| solved.velocities[node] - expected.velocities[node];

@@ -123,7 +123,7 @@ impl Simulation {
         let before = std::mem::replace(&mut self.state.pushes[body.0], loads);
         if before != loads {
             self.state.rest.disturb();
-            self.state.control.reset_clocks();
+            self.state.control.reset_clocks(|_| 0.0);
             let change = (loads[0] - before[0]) * self.model.parameters.bodies[body.0].mass.recip();
             self.state.accelerations[layout.points()].iter_mut().for_each(|a| *a += change);
         }

@@ -120,7 +120,13 @@ pub struct Control {
 impl Control {
     /// Puts the bodies that are in no impact back on fixed time. A clock carries derivatives along
     /// the acceleration, which is wrong across a jump in it that happens at a set time.
-    pub fn reset_clocks(&mut self) {
+    ///
+    /// So is it in an impact, once `jolts` gives a body of it a jump in speed that is not small beside it.
+    pub fn reset_clocks(&mut self, jolts: impl Fn(u32) -> f64) {
+        let jolted = |impact: &&LiveImpact| jolts(impact.bodies[1]) > 0.1 * impact.speed;
+        let shaken: Vec<_> =
+            self.impacts.iter().filter(jolted).map(|impact| impact.bodies[0]).collect();
+        self.impacts.retain(|impact| !impact.bodies.iter().any(|body| shaken.contains(body)));
         for clocks in &mut self.delays {
             for (body, delay) in clocks.iter_mut().enumerate() {
                 if !self.impacts.iter().any(|impact| impact.bodies.contains(&(body as u32))) {

@@ -2,9 +2,10 @@
 
 use std::sync::Arc;
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashSet;
 
-use super::polyhedron::{Faces, NO_FACE, Polyhedron, Tetrahedra, convex_hull};
+use super::polyhedron::{Faces, Polyhedron, Tetrahedra, convex_hull};
+use super::repair::{orient, without_repeats};
 use super::{Bounds, Distribution, Mesh};
 use crate::math::{Real, Vec3};
 
@@ -35,15 +36,8 @@ impl Boundary {
     }
 
     /// From triangles whose vertices are welded, wound either way.
-    pub fn from_triangles(
-        vertices: Vec<Vec3>,
-        mut triangles: Vec<[u32; 3]>,
-    ) -> Result<Self, String> {
-        let mut seen = FxHashSet::default();
-        triangles.retain(|&[a, b, c]| {
-            let (low, high) = (a.min(b).min(c), a.max(b).max(c));
-            a != b && b != c && c != a && seen.insert([low, a ^ b ^ c, high])
-        });
+    pub fn from_triangles(vertices: Vec<Vec3>, triangles: Vec<[u32; 3]>) -> Result<Self, String> {
+        let mut triangles = without_repeats(triangles);
         if triangles.is_empty() {
             return Err("has no triangles".into());
         }
@@ -151,61 +145,6 @@ impl Boundary {
         match &self.tetrahedra {
             Some(tetrahedra) => solid.with_tetrahedra(Arc::clone(tetrahedra), scale),
             None => solid,
-        }
-    }
-}
-
-/// Winds the triangles of each connected sheet alike, as most of them were. A closed sheet then faces
-/// outwards, unless it is a cavity: wound against another that lies around it.
-fn orient(vertices: &[Vec3], triangles: &mut [[u32; 3]]) {
-    let edges = |[a, b, c]: [u32; 3]| [[a, b], [b, c], [c, a]];
-    let key = |[from, to]: [u32; 2]| [from.min(to), from.max(to)];
-    let mut sharing: FxHashMap<[u32; 2], (u32, [u32; 2])> = FxHashMap::default();
-    for (triangle, index) in triangles.iter().zip(0..) {
-        for edge in edges(*triangle) {
-            let (count, faces) = sharing.entry(key(edge)).or_insert((0, [NO_FACE; 2]));
-            (*count, *faces) = (*count + 1, [index, faces[0]]);
-        }
-    }
-
-    let (mut seen, mut closed_sheets) = (vec![false; triangles.len()], Vec::new());
-    for first in 0..triangles.len() {
-        if std::mem::replace(&mut seen[first], true) {
-            continue;
-        }
-        let (mut sheet, mut next, mut flips, mut closed) = (vec![first], 0, 0, true);
-        while let Some(&triangle) = sheet.get(next) {
-            next += 1;
-            for edge in edges(triangles[triangle]) {
-                let (count, faces) = sharing[&key(edge)];
-                closed &= count % 2 == 0;
-                let other = (faces[0] ^ faces[1] ^ triangle as u32) as usize;
-                if count == 2 && !std::mem::replace(&mut seen[other], true) {
-                    if edges(triangles[other]).contains(&edge) {
-                        triangles[other].swap(1, 2);
-                        flips += 1;
-                    }
-                    sheet.push(other);
-                }
-            }
-        }
-        if 2 * flips > sheet.len() {
-            sheet.iter().for_each(|&triangle| triangles[triangle].swap(1, 2));
-        }
-        if closed {
-            let corners = sheet.iter().map(|&t| triangles[t].map(|v| vertices[v as usize]));
-            let bounds = Bounds::of_points(corners.clone().flatten());
-            let from_bounds = corners.map(|corners| corners.map(|x| x - bounds.min));
-            let volume: f64 = from_bounds.map(|[a, b, c]| a.dot(b.cross(c))).sum();
-            closed_sheets.push((volume, bounds, sheet));
-        }
-    }
-
-    closed_sheets.sort_by(|a, b| b.0.abs().total_cmp(&a.0.abs()));
-    for (_, bounds, sheet) in &closed_sheets {
-        let outermost = closed_sheets.iter().find(|other| other.1.contains(bounds));
-        if outermost.is_some_and(|outermost| outermost.0 < 0.0) {
-            sheet.iter().for_each(|&triangle| triangles[triangle].swap(1, 2));
         }
     }
 }

@@ -10,6 +10,7 @@ mod mesh;
 pub mod patch;
 mod points;
 mod polyhedron;
+mod repair;
 mod separation;
 mod shape;
 

@@ -10,7 +10,7 @@ use super::source::Fault;
 use super::values::spells;
 use super::warnings::warnings;
 use super::{Body, ContactModel, Pair, Point, Scene};
-use crate::dynamics::{BodyKind, Custom, Layout, Model, Parameters, Settings};
+use crate::dynamics::{BodyKind, Custom, Layout, Model, Parameters, Settings, UNCROWDED};
 use crate::error::{Error, Result, suggestion};
 use crate::geometry::{Boundary, Bounds, Mesh, Part};
 use crate::math::{Dual, Pose, TANGENTS, Vec3};
@@ -31,6 +31,7 @@ pub struct Form {
     pub resolution: Option<f64>,
     /// Whether the scene has shapes that are not simple.
     pub meets_any_shape: bool,
+    pub crowded: bool,
 }
 
 /// What no parameter changes.
@@ -157,13 +158,20 @@ impl Scene {
             .filter(|body| body.kind != BodyKind::Soft)
             .flat_map(Body::all_shapes);
         let any_shape = shapes.any(|shape| !shape.is_simple());
-        let forms =
-            (0..self.bodies.len()).map(|index| self.body_form(index, in_patches[index], any_shape));
+        let crowded = self.bodies.iter().filter(|body| body.kind.is_dynamic()).count() > UNCROWDED;
+        let forms = (0..self.bodies.len())
+            .map(|index| self.body_form(index, in_patches[index], any_shape, crowded));
         Ok(Topology { forms: forms.collect::<Checked<_>>()?, pairs })
     }
 
     /// `in_patches` if the body may have `hydroelastic` contact.
-    fn body_form(&self, index: usize, in_patches: bool, meets_any_shape: bool) -> Checked<Form> {
+    fn body_form(
+        &self,
+        index: usize,
+        in_patches: bool,
+        meets_any_shape: bool,
+        crowded: bool,
+    ) -> Checked<Form> {
         let body = &self.bodies[index];
         let field = in_patches && body.contact.rigid.or(self.contact.rigid) != Some(true);
         let resolution = body.contact.resolution.or(self.contact.resolution);
@@ -174,6 +182,7 @@ impl Scene {
             field,
             resolution,
             meets_any_shape,
+            crowded,
         };
         for (number, shape) in body.all_shapes().enumerate() {
             let at_shape =

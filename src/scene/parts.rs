@@ -95,15 +95,18 @@ impl<T: Real> Seeds<'_, T> {
                     || form.in_patches
                     || (form.meets_any_shape && shape.kind == Kind::Box)
                 {
-                    let around = shape.facets_around(form.resolution);
-                    let make = || {
-                        Arc::new(surface.as_ref().map_or_else(
-                            || shape.faceted(around, if form.field { slab } else { T::of(1.0) }),
-                            |s| s.polyhedron(scale),
-                        ))
-                    };
-                    let ([bottom, top], slab) =
-                        (shape.end_radii, if shape.is_plane() { slab } else { T::zero() });
+                    // A rigid ball can sink in whole, and its patch then has every facet.
+                    let quick = form.crowded || (!form.field && shape.kind != Kind::Cone);
+                    let around = shape.facets_around(form.resolution, quick);
+                    let slab = if form.field && shape.is_plane() { slab } else { T::of(1.0) };
+                    let make =
+                        || {
+                            Arc::new(surface.as_ref().map_or_else(
+                                || shape.faceted(around, slab),
+                                |s| s.polyhedron(scale),
+                            ))
+                        };
+                    let [bottom, top] = shape.end_radii;
                     let sizes =
                         [shape.half.x, shape.half.y, shape.half.z, shape.radius, bottom, top, slab];
                     let facets = if sizes.iter().all(|size| (*size - size.value()).vanishes()) {

@@ -326,6 +326,7 @@ fn of_patches_between_compliant_bodies_and_on_a_mesh() {
     for (other, path) in below {
         let mut scene = hydroelastic(0.1);
         (scene.contact.modulus, scene.contact.dissipation) = (Some(2e5), Some(10.0));
+        scene.contact.resolution = Some(0.005);
         weightless(&mut scene);
         scene.add(other);
         let body = scene.add(tossed(Shape::capsule(0.03, 0.05)).position([0.0, 0.0, 0.11]));

@@ -222,3 +222,33 @@ fn with_error_control_sensitivities_are_those_of_the_physics() {
     let simulation = run_with(&scene, &["contact.friction"]);
     close(simulation.sensitivity(body, "contact.friction").unwrap().position.x, -1.274210, 1e-2);
 }
+
+#[test]
+fn a_grasps_sensitivities_hold_after_the_pads_change_course() {
+    let mut scene = hydroelastic(0.6);
+    scene.add(Body::fixed("floor", Shape::plane()).contact(rigid()));
+    let held = scene
+        .add(Body::rigid("held", Shape::cylinder(0.04, 0.1)).position([0.0, 0.0, 0.05]).mass(0.3));
+    for (name, side) in [("left", -1.0), ("right", 1.0)] {
+        let keys = [(0.0, 0.06, 0.05), (0.4, 0.044, 0.05), (0.5, 0.044, 0.05), (1.0, 0.044, 0.15)];
+        let path = keys.map(|(time, x, z)| osculate::Keyframe::new(time, [side * x, 0.0, z]));
+        let pad = scene.add(Body::scripted(name, Shape::cuboid([0.01, 0.03, 0.03]), path));
+        scene[pad].contact.modulus = Some(1e6);
+    }
+    let mut simulation = scene.simulate_with(&["held.shape.radius"]).unwrap();
+    simulation.run().unwrap();
+    let slope = simulation.sensitivity(held, "held.shape.radius").unwrap().position.z;
+    let [low, high] = [-1e-5, 1e-5].map(|change| {
+        scene.set("held.shape.radius", 0.04 + change).unwrap();
+        run(&scene).body(held).position.z
+    });
+    assert!((slope - (high - low) / 2e-5).abs() < 0.01, "{slope}");
+}
+
+#[test]
+fn a_box_that_starts_exactly_on_another_is_not_deep_in_it() {
+    let mut scene = hydroelastic(0.0);
+    scene.add(Body::fixed("table", Shape::cuboid([1.0, 0.4, 0.1])).position([0.0, 0.0, -0.05]));
+    scene.add(Body::rigid("box", Shape::cuboid([0.1; 3])).position([-0.2, 0.0, 0.05]));
+    assert!(run(&scene).statistics().max_penetration < 1e-9);
+}

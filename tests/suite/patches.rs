@@ -311,3 +311,23 @@ fn values_combine_as_in_drake() {
         close(-moving.x / moving.z, 2.0 * 0.2 * 0.8 / (0.2 + 0.8), 1e-6);
     }
 }
+
+#[test]
+fn a_swallowed_rigid_body_is_buoyed_by_the_pressures_gradient() {
+    for (shape, volume) in [(Shape::sphere(0.05), PI / 6e3), (Shape::cuboid([0.1; 3]), 1e-3)] {
+        let mut scene = held((shape, None), (Shape::plane(), Some(1e4)));
+        (scene.contact.slab_thickness, scene.bodies[0].orientation) =
+            (Some(1.0), Some([1.0, 0.1, 0.2, 0.0].into()));
+        let force = contact_at(&scene, [0.0, 0.0, -0.15]).force;
+        assert!((force - Vec3::axis(2) * (1e4 * volume)).norm() < 1e-2, "{force:?}");
+    }
+}
+
+#[test]
+fn a_compliant_plane_keeps_its_slab_beside_a_rigid_one() {
+    let mut scene = held((Shape::cuboid([0.1; 3]), None), (Shape::plane(), None));
+    (scene.contact.slab_thickness, scene.contact.modulus) = (Some(0.01), Some(1e5));
+    scene.bodies[1].position = Some([0.0, 0.0, -1.0].into());
+    scene.add(Body::fixed("mat", Shape::plane()));
+    close(contact_at(&scene, [0.0, 0.0, 0.049]).force.z, 100.0, 1e-9);
+}

@@ -54,6 +54,21 @@ fn a_cavity_is_empty() {
 }
 
 #[test]
+fn solids_that_share_a_face_weigh_their_sum() {
+    let ((corners, faces), mut vertices, mut triangles) =
+        (box_surface([0.1; 3]), Vec::new(), Vec::new());
+    // Each cube mirrors the one beside it, so that the two have the same triangles there.
+    for (shift, mirror) in [(0.0, 1.0), (0.2, 1.0), (0.1, -1.0)] {
+        let first = vertices.len() as u32;
+        vertices.extend(corners.iter().map(|[x, y, z]| [mirror * x + shift, *y, *z]));
+        triangles.extend(faces.iter().map(|&[a, b, c]| {
+            if mirror > 0.0 { [a, b, c] } else { [a, c, b] }.map(|corner| first + corner)
+        }));
+    }
+    close(inertia(Shape::mesh(&vertices, &triangles)).0, 3.0, 1e-9);
+}
+
+#[test]
 fn a_body_turns_about_its_centre_of_mass_wherever_its_frame_is() {
     // One box: centred, as a mesh that is moved and turned in its frame, and as two halves.
     let (turn, shift) = (

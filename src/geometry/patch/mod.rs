@@ -5,6 +5,8 @@
 //! plane by the walls of two cells. `search` finds the tiles by walking from one to the next.
 
 mod energy;
+mod first_tile;
+mod neighbourhood;
 mod polygon;
 mod search;
 mod thin;

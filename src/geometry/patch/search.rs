@@ -4,12 +4,16 @@ use std::ops::Range;
 
 use rustc_hash::FxHashSet;
 
+use super::neighbourhood::Neighbourhood;
 use super::polygon::{Chart, Corner, Polygon, RIM, area_and_centroid};
 use super::tile::{Overlap, SECOND, Tile};
 use crate::geometry::polyhedron::NO_FACE;
-use crate::geometry::separation::Supports;
-use crate::geometry::{Bounds, Kind, Placed, Polyhedron};
-use crate::math::{Affine, Vec3, vectorised};
+
+use crate::geometry::{Bounds, Placed, Polyhedron};
+use crate::math::{Vec3, vectorised};
+
+/// Most patches have fewer tiles than this, for which a list is quicker than a set.
+const LISTED: usize = 24;
 
 /// What a patch hands on to the next search of the same solids.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -63,15 +67,17 @@ impl Patch {
     /// as the most that any point of the patch is below the two surfaces.
     pub fn penetration(&self, overlap: &Overlap) -> f64 {
         let (first, second, pose) = (overlap.first, overlap.second, &overlap.relative);
-        if overlap.is_convex() && !self.tiles.is_empty() {
-            let areas = self
-                .tiles
-                .iter()
-                .map(|found| found.chart.normal * area_and_centroid(self.corners(found)).0);
+        let areas = self
+            .tiles
+            .iter()
+            .map(|found| found.chart.normal * area_and_centroid(self.corners(found)).0);
+        let area = areas.fold(Vec3::zero(), |sum, area| sum + area);
+        // Slivers left by rounding have no normal to speak of.
+        if overlap.is_convex() && area.norm() > 1e-9 * overlap.reach * overlap.reach {
             let normal = match (first.is_half_space(), second.is_half_space()) {
                 (true, _) => -Vec3::axis(2),
                 (_, true) => pose.rotation.column(2),
-                _ => areas.fold(Vec3::zero(), |sum, area| sum + area).unit(),
+                _ => area.unit(),
             };
             let farthest = |solid: &Polyhedron, out| {
                 if solid.is_half_space() { Vec3::zero() } else { solid.vertex(solid.support(out)) }
@@ -151,14 +157,15 @@ impl Patch {
             {
                 let beyond =
                     if label & SECOND == 0 { [label, other] } else { [cell, label ^ SECOND] };
-                // Most patches are so small that a list is quicker than a set.
-                let (listed, _) = self.waiting.split_at(self.waiting.len().min(24));
-                if !listed.contains(&beyond) && (listed.len() < 24 || self.seen.insert(beyond)) {
+
+                let (listed, _) = self.waiting.split_at(self.waiting.len().min(LISTED));
+                if !listed.contains(&beyond) && (listed.len() < LISTED || self.seen.insert(beyond))
+                {
                     self.waiting.push(beyond);
                 }
             }
         }
-        self.waiting.iter().skip(24).for_each(|cells| _ = self.seen.remove(cells));
+        self.waiting.iter().skip(LISTED).for_each(|cells| _ = self.seen.remove(cells));
         self.tiles.len() > before
     }
 
@@ -295,112 +302,4 @@ fn cells_across(solid: &Polyhedron, points: &[Vec3; 4]) -> Vec<u32> {
         }
     }
     cells
-}
-
-/// The space within a margin of a shape.
-struct Neighbourhood<'a> {
-    placed: Placed<'a>,
-    bounds: Bounds,
-    margin: f64,
-}
-
-impl<'a> Neighbourhood<'a> {
-    fn new(placed: Placed<'a>, margin: f64) -> Self {
-        Self { placed, bounds: Bounds::of_shape(placed).grown(margin), margin }
-    }
-
-    #[inline]
-    fn reaches(&self, bounds: &Bounds) -> bool {
-        let Placed { shape, pose } = self.placed;
-        let Some(solid) = shape.facets.as_deref().filter(|_| shape.kind != Kind::Mesh) else {
-            return self.bounds.overlaps(bounds);
-        };
-        // Any plane that touches a convex solid may part the two; the nearest is the likeliest.
-        let parted = || {
-            let small = bounds.size().max_abs() < shape.reach() && solid.tetrahedra().is_none();
-            small && {
-                let centre = pose.local_point(bounds.centre());
-                let height = if shape.is_simple() {
-                    let (distance, normal) = shape.core_distance(centre);
-                    Affine::through(
-                        centre - normal * (distance - shape.radius - shape.bulge),
-                        normal,
-                    )
-                } else {
-                    solid.depths[solid.locate(centre, None) as usize] * -1.0
-                };
-                bounds.lowest(&height.placed(pose)) > self.margin
-            }
-        };
-        self.bounds.overlaps(bounds) && !parted()
-    }
-}
-
-/// The search for a first tile of two convex compliant solids.
-impl Overlap<'_> {
-    fn common_point(&self) -> Result<Vec3, f64> {
-        let (first, second, pose) = (self.first, self.second, &self.relative);
-        let own = |out| first.vertex(first.support(out));
-        if second.is_half_space() {
-            let depth = second.depths[0].placed(pose);
-            let deepest = own(depth.gradient);
-            return if depth.at(deepest) > 0.0 { Ok(deepest) } else { Err(-depth.at(deepest)) };
-        }
-        let theirs = |out| {
-            pose.world_point(second.vertex(second.support(pose.rotation.transpose_times(out))))
-        };
-        Supports { a: own, b: theirs, centre: self.centre, size: self.reach, guess: -pose.origin }
-            .common_point()
-    }
-
-    /// The cells at a point, and by how much the first solid's pressure is higher there.
-    fn cells_at(&self, point: Vec3) -> (Tile, f64) {
-        let other = self.second.locate(self.relative.local_point(point), None);
-        let tile = Tile::new(self.first.locate(point, None), other);
-        (tile, self.excess(tile, point))
-    }
-
-    fn excess(&self, tile: Tile, point: Vec3) -> f64 {
-        self.pressure(tile).at(point)
-            - self.other_pressure(tile).map_or(0.0, |other| other.at(point))
-    }
-
-    /// The cells of a tile, given a point of the overlap. The first solid's pressure is higher at its
-    /// core, and the second's at its own, so the patch crosses the way from the point to one of them.
-    fn cells_near(&self, point: Vec3) -> [u32; 2] {
-        let (mut tile, excess) = self.cells_at(point);
-        let sign = if excess > 0.0 { 1.0 } else { -1.0 };
-        let mut goal = if excess > 0.0 {
-            self.relative.world_point(self.second.core)
-        } else {
-            self.first.core
-        };
-        if sign * self.cells_at(goal).1 > 0.0 {
-            // That core is swallowed, so go to the solid's side that is farthest out of the other.
-            goal = match self.other_pressure(tile) {
-                Some(other) if excess <= 0.0 => {
-                    self.first.vertex(self.first.support(-other.gradient))
-                }
-                _ if self.second.is_half_space() => goal,
-                _ => {
-                    let out = self.relative.rotation.transpose_times(-self.pressure(tile).gradient);
-                    self.relative.world_point(self.second.vertex(self.second.support(out)))
-                }
-            };
-        }
-        let (mut low, mut high) = (0.0, 1.0);
-        for _ in 0..60 {
-            let (start, end) = (self.excess(tile, point), self.excess(tile, goal));
-            let root = start / (start - end);
-            let bracketed = low <= root && root <= high;
-            let fraction = if bracketed { root } else { 0.5 * (low + high) };
-            let (there, excess) = self.cells_at(point + (goal - point) * fraction);
-            if bracketed && there == tile {
-                break;
-            }
-            (low, high) = if sign * excess > 0.0 { (fraction, high) } else { (low, fraction) };
-            tile = there;
-        }
-        [tile.cell, tile.other]
-    }
 }

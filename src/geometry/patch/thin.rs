@@ -4,6 +4,7 @@
 
 use super::search::{Clue, Found, Patch};
 use super::tile::{Overlap, Tile};
+use crate::geometry::Kind;
 use crate::geometry::polyhedron::NO_FACE;
 use crate::math::Vec3;
 
@@ -11,6 +12,11 @@ use crate::math::Vec3;
 const OPPOSED: f64 = -0.7;
 /// A sheet is a far one if the cosine between its normal and the mean pressure gradient is under this.
 const AVERTED: f64 = -0.38;
+
+/// A part is thin where it is under this share of the width of the patch on its near side.
+const THIN: f64 = 0.7;
+/// That side is the sheets within this cosine of facing straight away from the far one.
+const PARALLEL: f64 = -0.95;
 
 const FINENESS: f64 = 12.0;
 
@@ -36,20 +42,44 @@ impl Sheet {
         self.gradient.unit().dot(self.normal)
     }
 
+    /// The way from this sheet's centroid to another's.
+    fn to(&self, other: &Self) -> Vec3 {
+        other.position * other.area.recip() - self.position * self.area.recip()
+    }
+
     fn backs_on(&self, other: &Self) -> bool {
-        let between = other.position * other.area.recip() - self.position * self.area.recip();
-        self.normal.dot(other.normal) < OPPOSED && between.dot(self.normal - other.normal) < 0.0
+        self.normal.dot(other.normal) < OPPOSED
+            && self.to(other).dot(self.normal - other.normal) < 0.0
+    }
+
+    fn is_of_thin_part(&self, sheets: &[Self]) -> bool {
+        let near = sheets
+            .iter()
+            .filter(|near| self.normal.dot(near.normal) < PARALLEL && self.backs_on(near));
+        let (area, volume) = near.fold((0.0, 0.0), |sums, near| {
+            (sums.0 + near.area, sums.1 - near.area * self.to(near).dot(self.normal))
+        });
+        volume < THIN * area * area.sqrt()
     }
 }
 
 impl Overlap<'_> {
-    /// The same for faces whose normals are within about 5°.
+    /// A number that faces share if their normals are within about 5°.
     #[inline(always)]
     fn sheet_of(&self, face: u32) -> u32 {
         bearing(self.second.normal(face), FINENESS)
     }
 
-    /// The same for a tile on a face or on a skirt.
+    /// Whether a face of the rigid solid is no mere facet of a curved surface.
+    fn is_flat(&self, face: u32) -> bool {
+        match self.shapes[1].kind {
+            Kind::Sphere | Kind::Capsule | Kind::Ellipsoid => false,
+            Kind::Cone => self.second.faces.corners(face).len() > 4,
+            _ => true,
+        }
+    }
+
+    /// [`sheet_of`](Self::sheet_of) a tile on a face or on a skirt.
     #[inline(always)]
     pub fn sheet_of_tile(&self, tile: Tile) -> u32 {
         if tile.skirt == NO_FACE {
@@ -65,6 +95,7 @@ impl Patch {
     pub(super) fn fill_behind_thin_parts(&mut self, overlap: &Overlap, clue: Clue) {
         let averted = |found: &Found| {
             overlap.first.field(found.tile.cell).gradient.dot(found.chart.normal) < 0.0
+                && overlap.is_flat(found.tile.other)
         };
         let one_face = self.tiles.iter().all(|found| found.tile.other == self.tiles[0].tile.other);
         if one_face || (clue == Clue::None && !self.tiles.iter().any(averted)) {
@@ -75,7 +106,10 @@ impl Patch {
         let is_far = |sheet: &&Sheet| {
             let behind =
                 |near: &Sheet| known(sheet) || (!known(near) && sheet.facing() < near.facing());
-            (known(sheet) || sheet.facing() < AVERTED)
+            (known(sheet)
+                || (sheet.facing() < AVERTED
+                    && overlap.is_flat(sheet.face)
+                    && sheet.is_of_thin_part(&sheets)))
                 && sheets.iter().any(|near| sheet.backs_on(near) && behind(near))
         };
         let far: Vec<_> = sheets.iter().filter(is_far).collect();

@@ -33,8 +33,10 @@ pub fn collide<'a>(
     let thicknesses = [a, b].map(|placed| placed.shape.thickness).into_iter();
     let thickness = thicknesses.filter(|thickness| *thickness > 0.0).fold(f64::INFINITY, f64::min);
     let mut search = Search { shapes: [a, b], margin, thickness, found, earlier: 0 };
-    if a.shape.is_plane() || b.shape.is_plane() {
-        return search.on_ground(a.shape.is_plane());
+    for (swapped, placed, ground) in [(false, a, b), (true, b, a)] {
+        if let Some((flat, height)) = floor_under(placed, ground, margin) {
+            return search.on_floor(swapped, flat, height);
+        }
     }
     let mut gap = if a.shape.kind == Kind::Mesh || b.shape.kind == Kind::Mesh {
         margin
@@ -51,6 +53,32 @@ pub fn collide<'a>(
         });
     });
     gap
+}
+
+/// A side of `ground` that reaches beyond a shape all round, if it has one, and the height above it.
+fn floor_under(placed: Placed, ground: Placed, margin: f64) -> Option<(Side, Affine)> {
+    if ground.shape.is_plane() {
+        return Some((
+            Side::Ground,
+            Affine::through(ground.pose.origin, ground.pose.rotation.column(2)),
+        ));
+    }
+    if ground.shape.kind != Kind::Box || placed.shape.is_plane() {
+        return None;
+    }
+    let (seen, half) = (ground.pose.view_of(placed.pose), ground.shape.half);
+    let (bounds, face) = (
+        Bounds::of_shape(Placed { pose: &seen, ..placed }).grown(margin),
+        ground.shape.nearest_face(seen.origin),
+    );
+    let up = usize::from(face.axis);
+    let within = (0..3).all(|axis| {
+        axis == up || (-half[axis] < bounds.min[axis] && bounds.max[axis] < half[axis])
+    });
+    let normal = face.signed(Vec3::axis(up));
+    let height = Affine::through(normal * half[up], normal);
+    let side = Side::Face(2 * u32::from(face.axis) + u32::from(face.positive));
+    (within && height.at(seen.origin) > 0.0).then(|| (side, height.placed(ground.pose)))
 }
 
 /// Visits a convex shape, or the triangles of a mesh whose bounds are within `margin` of a piece's.
@@ -151,18 +179,13 @@ impl Search<'_> {
         supports.normal(self.margin + a.placed.shape.radius + b.placed.shape.radius)
     }
 
-    /// `swapped` if the plane is the first shape.
-    fn on_ground(&mut self, swapped: bool) -> f64 {
+    /// `swapped` if the floor is a side of the first shape.
+    fn on_floor(&mut self, swapped: bool, flat: Side, height: Affine) -> f64 {
         let ([a, b], margin) = (self.shapes, self.margin);
-        let (placed, ground) = if swapped { (b, a) } else { (a, b) };
-        let (piece, up) = (Piece::whole(placed), ground.pose.rotation.column(2));
+        let placed = if swapped { b } else { a };
+        let (piece, up) = (Piece::whole(placed), height.gradient);
         let measured = |incident, corner| {
-            let meeting = Meeting::OnFlat {
-                swapped,
-                incident,
-                flat: Side::Ground,
-                spot: Spot::Corner(corner),
-            };
+            let meeting = Meeting::OnFlat { swapped, incident, flat, spot: Spot::Corner(corner) };
             Some((meeting, meeting.measure(a, b, up))).filter(|(_, at)| -at.depth < margin)
         };
         let Some(solid) = piece.solid() else {
@@ -171,9 +194,9 @@ impl Search<'_> {
                     (0..placed.corner_count(side)).filter_map(|corner| measured(side, corner));
                 corners.for_each(|(meeting, at)| self.keep(meeting, at));
             }
-            return (piece.support(-up) - ground.pose.origin).dot(up);
+            return height.at(piece.support(-up));
         };
-        let height = Affine::through(ground.pose.origin, up).placed(&placed.pose.inverse());
+        let height = height.placed(&placed.pose.inverse());
         let mut gap = margin;
         solid.tree().search(
             |bounds| bounds.lowest(&height) < margin,

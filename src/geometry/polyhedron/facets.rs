@@ -10,9 +10,10 @@ use super::{Cells, Faces, Polyhedron};
 use crate::geometry::shape::{Kind, Shape};
 use crate::math::{Affine, Real, Vec3};
 
-/// The default and the largest number of facets around a shape that curves both ways, and one way.
-const AROUND_A_BALL: [usize; 2] = [96, 512];
-const AROUND_A_CONE: [usize; 2] = [128, 1024];
+/// The number of facets around a shape that curves both ways, and one way: the default where speed
+/// counts most, the default otherwise, and the largest.
+const AROUND_A_BALL: [usize; 3] = [96, 192, 512];
+const AROUND_A_CONE: [usize; 3] = [128, 512, 1024];
 const FEWEST_AROUND: usize = 8;
 
 /// The radius at which a regular polygon with this angle between vertices has the unit circle's area.
@@ -99,13 +100,14 @@ fn cone<T: Real>(shape: &Shape<T>, around: usize) -> Polyhedron<T> {
 
 impl<T: Real> Shape<T> {
     /// How many facets a curved shape has around it, for edges no longer than `resolution`.
-    pub fn facets_around(&self, resolution: Option<f64>) -> usize {
-        let (radius, [usual, most]) = match self.kind {
+    pub fn facets_around(&self, resolution: Option<f64>, quick: bool) -> usize {
+        let (radius, [few, many, most]) = match self.kind {
             Kind::Sphere | Kind::Capsule => (self.radius.value(), AROUND_A_BALL),
             Kind::Ellipsoid => (self.half.value().max_abs(), AROUND_A_BALL),
             Kind::Cone => (self.half.x.value(), AROUND_A_CONE),
             _ => return 0,
         };
+        let usual = if quick { few } else { many };
         let needed = resolution.map_or(usual, |edge| (2.0 * PI * radius / edge).ceil() as usize);
         needed.clamp(FEWEST_AROUND, most).next_multiple_of(4)
     }
