@@ -44,10 +44,10 @@ pub use dynamics::{
 };
 pub use energy::{MaterialModel, Potential};
 pub use error::{Error, Result};
-pub use math::{Quat, Real, Scalar, Vec3};
+pub use math::{Mat3, Quat, Real, Scalar, Vec3};
 pub use scene::{
-    Body, ContactModel, ContactSettings, CustomEnergy, Keyframe, Material, Pair, Part, Pin, Point,
-    Scene, Shape,
+    Body, ContactModel, ContactParams, ContactSettings, CustomEnergy, Keyframe, Material, Pair,
+    Part, Pin, Point, Scene, Shape,
 };
 
 /// Runs the README's example as a test.

@@ -13,7 +13,7 @@ use crate::error::{Error, Result, refuse};
 use crate::scene::{Numbers, Scene};
 
 /// The keys, anywhere in a path, of quantities that cannot be negative.
-const NON_NEGATIVE: [&str; 17] = [
+const NON_NEGATIVE: [&str; 22] = [
     "stiffness",
     "exponent",
     "dissipation",
@@ -24,6 +24,11 @@ const NON_NEGATIVE: [&str; 17] = [
     "slab_thickness",
     "radii",
     "young",
+    "damping",
+    "smoothing",
+    "padding",
+    "length_scale",
+    "distance_scale",
     "mass",
     "density",
     "inertia",
@@ -94,6 +99,7 @@ impl Coordinate {
         let natural = match keys().last() {
             Some("exponent") => [1.0, 10.0],
             Some("poisson") => [-0.999, 0.499],
+            Some("max_alignment") => [-1.0, 1.0],
             _ if start >= 0.0 && keys().any(|key| NON_NEGATIVE.contains(&key)) => [0.0, 1e15],
             _ => [-1e15, 1e15],
         };

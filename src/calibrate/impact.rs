@@ -58,7 +58,9 @@ impl Trial {
         }
         let mut pairs: Vec<_> = model
             .bodies()
-            .map(|other| Model::ordered(&model.bodies, [body.0 as u32, other.0 as u32]))
+            .map(|other| {
+                Model::ordered(|body| model.bodies[body].kind, [body.0 as u32, other.0 as u32])
+            })
             .collect();
         pairs.retain(|pair| model.may_touch(*pair));
         let starts: Vec<_> = pairs

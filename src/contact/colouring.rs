@@ -1,10 +1,16 @@
 use crate::math::LANES;
 
+/// Sites of one colour are sorted into this many kinds.
+const KINDS: usize = 4;
+
 /// Places sites so that no two in a group share a moving body, and the group can be swept at once.
 #[derive(Clone, Debug, Default)]
 pub struct Colouring {
+    /// For each 64 colours, those that each body has.
     used: Vec<u64>,
-    /// The first group of each run of independent groups, and the end of the last.
+    /// For each colour and kind, the number of sites and then the next place.
+    buckets: Vec<[u32; KINDS]>,
+    /// The first group of each colour, and the end of the last.
     starts: Vec<usize>,
 }
 
@@ -20,44 +26,48 @@ impl Colouring {
         bodies: usize,
         places: &mut Vec<u32>,
     ) {
-        const SPARE: usize = u64::BITS as usize;
-        const KINDS: usize = 4;
         self.used.clear();
-        self.used.resize(bodies, 0);
-        // The sites of a body that has run out of colours get a group each.
-        let width = |bucket: usize| if bucket >= SPARE * KINDS { LANES as u32 } else { 1 };
-        let (mut next, mut colours) = ([[0u32; KINDS]; SPARE + 1], 0);
+        self.buckets.clear();
         places.clear();
         for (ends, idle) in sites {
-            let taken =
-                ends.iter().filter_map(|&body| self.used.get(body)).fold(0, |all, used| all | used);
-            let colour = taken.trailing_ones();
-            for body in ends {
-                if let Some(used) = self.used.get_mut(body) {
-                    *used |= 1u64.unbounded_shl(colour);
-                }
+            let colour = self.take_colour(ends, bodies);
+            if colour == self.buckets.len() {
+                self.buckets.push([0; KINDS]);
             }
-            let bucket = colour as usize * KINDS
-                + 2 * usize::from(idle)
-                + usize::from((ends[1] >= bodies) != idle);
-            next.as_flattened_mut()[bucket] += width(bucket);
-            colours = colours.max(colour as usize + 1);
-            places.push(bucket as u32);
+            let kind = 2 * usize::from(idle) + usize::from((ends[1] >= bodies) != idle);
+            self.buckets[colour][kind] += 1;
+            places.push((colour * KINDS + kind) as u32);
         }
         let mut end = 0;
         self.starts.clear();
         self.starts.push(0);
-        for (colour, buckets) in next[..colours].iter_mut().enumerate() {
-            let first = end as usize / LANES;
+        for buckets in &mut self.buckets {
             buckets.iter_mut().for_each(|bucket| end += std::mem::replace(bucket, end));
             end = end.next_multiple_of(LANES as u32);
-            let last = end as usize / LANES;
-            self.starts.extend(if colour == SPARE { first + 1 } else { last }..=last);
+            self.starts.push(end as usize / LANES);
         }
         for place in places {
-            let bucket = *place as usize;
-            *place = next.as_flattened()[bucket];
-            next.as_flattened_mut()[bucket] += width(bucket);
+            let next = &mut self.buckets.as_flattened_mut()[*place as usize];
+            (*place, *next) = (*next, *next + 1);
+        }
+    }
+
+    /// The first colour that neither body has.
+    #[inline(always)]
+    fn take_colour(&mut self, [a, b]: [usize; 2], bodies: usize) -> usize {
+        let (b, mut word) = (if b < bodies { b } else { a }, 0);
+        loop {
+            if self.used.len() == word * bodies {
+                self.used.resize((word + 1) * bodies, 0);
+            }
+            let used = &mut self.used[word * bodies..];
+            let bit = (used[a] | used[b]).trailing_ones();
+            if bit < u64::BITS {
+                used[a] |= 1 << bit;
+                used[b] |= 1 << bit;
+                return 64 * word + bit as usize;
+            }
+            word += 1;
         }
     }
 

@@ -1,7 +1,7 @@
 //! The contact energy of an island: its sites, four to a group.
 
 use super::site::{Drag, Site};
-use crate::energy::{Curvature, Energy, Loads};
+use crate::energy::{Curvature, Energy, LONGEST_LINE, Loads};
 use crate::math::{Attachment, Hessian, LANES, Lanes, Link, Mat3, Scalar, Vec3, vectorised, whole};
 
 #[derive(Clone, Debug)]
@@ -19,6 +19,8 @@ pub(super) struct Group {
     predicted: Vec3<Lanes>,
     /// The change of the relative velocity along the line being searched.
     direction: Vec3<Lanes>,
+    /// Whether any lane may press along that line.
+    on_line: bool,
 }
 
 impl Group {
@@ -34,7 +36,15 @@ impl Group {
             held_load: Lanes::zero(),
             predicted: Vec3::zero(),
             direction: Vec3::zero(),
+            on_line: false,
         }
+    }
+
+    /// Whether no lane is in touch at this relative velocity, and none has a load to forget.
+    #[inline(always)]
+    fn is_idle(&self, velocity: Vec3<Lanes>, step: f64) -> bool {
+        !Lanes::any((velocity.dot(self.site.normal) * step).below(self.site.depth))
+            && self.held_load.vanishes()
     }
 
     /// Friction's Hessian, as in [`Drag::stiffnesses`], with the stretch.
@@ -63,6 +73,8 @@ pub struct Contacts {
     /// Each group's share of the last Jacobian.
     jacobians: Vec<Mat3<Lanes>>,
     first_hessian: bool,
+    /// Whether the held loads are limits on those of the next refresh.
+    capped: bool,
 }
 
 impl Contacts {
@@ -71,6 +83,7 @@ impl Contacts {
     pub fn reset(&mut self, step: f64) {
         let groups = self.places.iter().max().map_or(0, |last| *last as usize / LANES + 1);
         (self.step, self.added, self.first_hessian) = (step, 0, true);
+        self.capped = false;
         self.groups.clear();
         self.groups.resize_with(groups, Group::vacant);
     }
@@ -118,6 +131,25 @@ impl Contacts {
         })
     }
 
+    /// The largest share of these velocities, up to all, that takes no site past the middle of its ramp's bend.
+    pub fn share_within_ramps(&self, velocities: &[Vec3]) -> f64 {
+        let shares = self.groups.iter().fold(Lanes::of(1.0), |least, Group { link, site, .. }| {
+            let travel = link.velocity(velocities).dot(site.normal) * -self.step;
+            let room = site.law.smoothing - site.depth;
+            let limits = site.law.smoothing.positive() & room.positive() & room.below(travel);
+            Lanes::select(limits, room / travel, least).at_most(least)
+        });
+        shares.0.into_iter().fold(1.0, f64::min)
+    }
+
+    /// Keeps the first loads under last step's forces. Those at a guess can be wild.
+    pub fn cap_first_loads(&mut self) {
+        self.groups
+            .iter_mut()
+            .for_each(|group| group.held_load = group.impulse.norm_squared().sqrt());
+        self.capped = true;
+    }
+
     /// Adds the next site, with the force that it had in the last step.
     #[inline(always)]
     pub fn add(&mut self, site: &Site, ends: &[Attachment; 2], last_force: Vec3) {
@@ -140,6 +172,13 @@ impl Energy for Contacts {
                 for group in &mut self.groups {
                     let site = &group.site;
                     group.velocity = group.link.velocity(velocities) + site.drift;
+                    if group.is_idle(group.velocity, step) {
+                        if loads == Loads::Actual {
+                            (group.impulse, group.load) = (Vec3::zero(), Lanes::zero());
+                            group.depth = site.depth - group.velocity.dot(site.normal) * step;
+                        }
+                        continue;
+                    }
                     let press = site.press(group.velocity, step);
                     let pressure = press.direction * press.impulse;
                     let impulse = if loads == Loads::Held {
@@ -170,7 +209,11 @@ impl Energy for Contacts {
             || {
                 for group in &mut self.groups {
                     if first {
-                        group.predicted = -group.impulse.across(group.site.normal);
+                        group.predicted = -group.impulse.across(group.site.upright);
+                    }
+                    // A factorisation is laid out for all the sites.
+                    if hessian.is_rough && group.is_idle(group.velocity, self.step) {
+                        continue;
                     }
                     let site = &group.site;
                     let press = site.press(group.velocity, self.step);
@@ -186,7 +229,7 @@ impl Energy for Contacts {
                     }
                     let mut stiffness = Mat3::outer(by_depth * press.stiffness, press.direction)
                         + Mat3::uniform(isotropic)
-                        - Mat3::outer(site.normal * isotropic, site.normal)
+                        - Mat3::outer(site.upright * isotropic, site.upright)
                         - Mat3::outer(drag.stretch * softening, drag.stretch);
                     if curvature != Curvature::Convex && Lanes::any(site.curve.distance.positive())
                     {
@@ -206,11 +249,18 @@ impl Energy for Contacts {
     }
 
     fn refresh(&mut self, weight: f64) {
+        if std::mem::take(&mut self.capped) {
+            return self
+                .groups
+                .iter_mut()
+                .for_each(|group| group.held_load = group.held_load.at_most(group.load));
+        }
         // A load from a wild guess would take hundreds of relaxed steps to fade.
         let total = self.groups.iter().fold(Lanes::zero(), |sum, group| sum + group.load).sum();
         for group in &mut self.groups {
             group.held_load += (group.load - group.held_load) * weight;
-            group.held_load = group.held_load.at_most(Lanes::of(10.0 * total));
+            group.held_load =
+                group.held_load.at_most(Lanes::of(10.0 * total)).at_least(Lanes::zero());
         }
     }
 
@@ -220,8 +270,15 @@ impl Energy for Contacts {
             || {
                 for group in &mut self.groups {
                     group.direction = group.link.velocity(direction);
+                    let farthest = group.velocity + group.direction.scaled(LONGEST_LINE);
+                    group.on_line = !(group.is_idle(group.velocity, self.step)
+                        && group.is_idle(farthest, self.step));
+                    if group.held_load.vanishes() {
+                        group.predicted = Vec3::zero();
+                        continue;
+                    }
                     let (_, softening, drag) = group.friction_stiffness(group.held_load, true);
-                    let slip = group.direction.across(group.site.normal);
+                    let slip = group.direction.across(group.site.upright);
                     group.predicted = (drag.stretch + slip) * drag.coulomb.secant
                         - drag.stretch * (softening * drag.stretch.dot(slip));
                 }
@@ -235,7 +292,9 @@ impl Energy for Contacts {
             #[inline(always)]
             || {
                 let mut sums = [Lanes::zero(); 2];
-                for Group { site, velocity, direction, held_load, .. } in &self.groups {
+                for Group { site, velocity, direction, held_load, .. } in
+                    self.groups.iter().filter(|group| group.on_line)
+                {
                     let u = *velocity + direction.scaled(fraction);
                     let (press, drag) = (site.press(u, self.step), site.drag(u, *held_load));
                     let (isotropic, softening) = drag.stiffnesses();
@@ -243,7 +302,7 @@ impl Energy for Contacts {
                         (direction.dot(press.direction), direction.dot(drag.stretch));
                     let slope = -(press.impulse * opening + drag.impulse().dot(*direction));
                     let curvature = press.stiffness * opening * opening
-                        + isotropic * direction.across(site.normal).norm_squared()
+                        + isotropic * direction.across(site.upright).norm_squared()
                         - softening * stretching * stretching;
                     sums = whole([sums[0] + slope, sums[1] + curvature]);
                 }

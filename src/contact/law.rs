@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{FrictionLaw, NormalLaw};
+use super::{FrictionLaw, NormalLaw, PenaltyRules};
 use crate::math::Real;
 
 /// The normal law, and where it acts.
@@ -17,6 +17,8 @@ pub enum ContactModel {
     Nodal,
     /// A patch of pressure, times (1 + d ẋ)₊. Two rigid bodies touch as under `Point`.
     Hydroelastic,
+    /// A smoothed ramp of the signed distance, times (1 + d ẋ)₊, integrated over the surface.
+    Penalty,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -24,12 +26,16 @@ pub struct ContactLaw<T> {
     pub model: ContactModel,
     /// Whether the body has no pressure field or, of a pair, whether neither has.
     pub rigid: bool,
+    /// Whether the body gives other bodies' samples a distance, and whether it ignores forces.
+    pub collider: bool,
+    pub fixed: bool,
     pub normal: NormalLaw<T>,
     pub friction: FrictionLaw<T>,
     /// Of a pair: zero, unless it stands in for both bodies' own.
     pub modulus: T,
     /// The depth at which a plane's pressure is its modulus.
     pub slab_thickness: T,
+    pub penalty: PenaltyRules<T>,
 }
 
 /// The geometric mean. Where both values are zero, it moves only with what moves them both.
@@ -49,44 +55,51 @@ fn harmonic_mean<T: Real>(a: T, b: T) -> T {
 }
 
 impl<T: Real> ContactLaw<T> {
-    /// From the values of [`numbers`](Self::numbers).
-    pub fn new(model: ContactModel, rigid: bool, numbers: [T; 8], infinitely_smooth: T) -> Self {
-        let [
-            stiffness,
-            exponent,
-            dissipation,
-            coefficient,
-            viscous,
-            stiction_velocity,
-            modulus,
-            slab_thickness,
-        ] = numbers;
-        let normal = NormalLaw { stiffness, exponent, dissipation };
-        let friction = FrictionLaw { coefficient, viscous, stiction_velocity, infinitely_smooth };
-        Self { model, rigid, normal, friction, modulus, slab_thickness }
-    }
-
-    pub fn numbers(&self) -> [T; 8] {
-        let (NormalLaw { stiffness, exponent, dissipation }, friction) =
-            (self.normal, self.friction);
-        let FrictionLaw { coefficient, viscous, stiction_velocity, .. } = friction;
+    /// Each number, with its key in a scene.
+    pub fn numbers(&mut self) -> [(&'static str, &mut T); 15] {
+        let Self { normal, friction, penalty, .. } = self;
         [
-            stiffness,
-            exponent,
-            dissipation,
-            coefficient,
-            viscous,
-            stiction_velocity,
-            self.modulus,
-            self.slab_thickness,
+            ("stiffness", &mut normal.stiffness),
+            ("exponent", &mut normal.exponent),
+            ("dissipation", &mut normal.dissipation),
+            ("friction", &mut friction.coefficient),
+            ("viscous_friction", &mut friction.viscous),
+            ("stiction_velocity", &mut friction.stiction_velocity),
+            ("modulus", &mut self.modulus),
+            ("slab_thickness", &mut self.slab_thickness),
+            ("smoothing", &mut penalty.smoothing),
+            ("threshold", &mut penalty.threshold),
+            ("padding", &mut penalty.padding),
+            ("max_alignment", &mut penalty.max_alignment),
+            ("length_scale", &mut penalty.length_scale),
+            ("distance_error", &mut penalty.distance_error),
+            ("distance_scale", &mut penalty.distance_scale),
         ]
     }
 
-    /// Whether the two are equal, derivatives included.
-    pub fn equals(&self, other: &Self) -> bool {
-        let form = |law: &Self| (law.model, law.rigid, law.friction.infinitely_smooth.value());
-        form(self) == form(other)
-            && self.numbers().into_iter().zip(other.numbers()).all(|(a, b)| (a - b).vanishes())
+    pub fn number(mut self, key: &str) -> T {
+        self.numbers()
+            .into_iter()
+            .find(|number| number.0 == key)
+            .map_or(T::zero(), |number| *number.1)
+    }
+
+    /// Whether the two combine as either of them, derivatives included.
+    pub fn equals(mut self, mut other: Self) -> bool {
+        let form = |law: &Self| {
+            (
+                law.model,
+                law.rigid,
+                law.friction.infinitely_smooth.value(),
+                law.penalty.friction_normal,
+            )
+        };
+        form(&self) == form(&other)
+            && self
+                .numbers()
+                .into_iter()
+                .zip(other.numbers())
+                .all(|(a, b)| (*a.1 - *b.1).vanishes())
     }
 
     #[inline(always)]
@@ -110,6 +123,8 @@ impl<T: Real> ContactLaw<T> {
         let (own, theirs) = (&self.friction, &other.friction);
         let [a, b] = [own.stiction_velocity, theirs.stiction_velocity];
         let (first, second) = (self.normal, other.normal);
+        // Under `penalty`, a static collider takes on the stiffness and the stiction velocity of its samples.
+        let yields = model == ContactModel::Penalty && other.fixed;
         let (stiffness, dissipation, coefficient) = if model == ContactModel::Hydroelastic {
             // The softer body takes more of the dent, so its dissipation counts for more.
             let own_share = match (self.rigid, other.rigid) {
@@ -124,7 +139,7 @@ impl<T: Real> ContactLaw<T> {
             )
         } else {
             (
-                mean(first.stiffness, second.stiffness),
+                if yields { first.stiffness } else { mean(first.stiffness, second.stiffness) },
                 mean(first.dissipation, second.dissipation),
                 mean(own.coefficient, theirs.coefficient),
             )
@@ -132,20 +147,28 @@ impl<T: Real> ContactLaw<T> {
         Self {
             model,
             rigid: self.rigid && other.rigid,
+            collider: true,
+            fixed: false,
             normal: NormalLaw {
                 stiffness,
                 exponent: mean(first.exponent, second.exponent),
                 dissipation,
+                smoothing: T::zero(),
             },
             friction: FrictionLaw {
                 coefficient,
                 viscous: mean(own.viscous, theirs.viscous),
                 // One body's asking for smoothed friction is enough.
-                stiction_velocity: if a.value() * b.value() > 0.0 { mean(a, b) } else { a + b },
+                stiction_velocity: match (a.value() > 0.0, b.value() > 0.0) {
+                    (true, _) if yields => a,
+                    (true, true) => mean(a, b),
+                    _ => a + b,
+                },
                 infinitely_smooth: own.infinitely_smooth.at_least(theirs.infinitely_smooth),
             },
             modulus: T::zero(),
             slab_thickness: T::zero(),
+            penalty: PenaltyRules { length_scale: self.penalty.length_scale, ..other.penalty },
         }
     }
 }

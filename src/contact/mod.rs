@@ -9,6 +9,7 @@ mod friction;
 mod law;
 mod normal;
 mod patch;
+mod penalty;
 mod restitution;
 mod site;
 mod sweeps;
@@ -18,8 +19,10 @@ pub(crate) use friction::FrictionLaw;
 pub use friction::FrictionSmoothing;
 pub(crate) use law::ContactLaw;
 pub use law::ContactModel;
-pub(crate) use normal::NormalLaw;
+pub(crate) use normal::{NormalLaw, Ramp};
 pub(crate) use patch::{COARSE, FINE, Pattern, SiteId, Spring, Springs};
+pub use penalty::FrictionNormal;
+pub(crate) use penalty::{PenaltyRules, smooth_step};
 pub use restitution::{
     dissipation_for_restitution, dissipation_for_restitution_approx, restitution_for_dissipation,
     restitution_for_dissipation_approx,

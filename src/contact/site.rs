@@ -17,6 +17,8 @@ pub struct Curve<T = f64> {
 pub struct Site<T = f64> {
     /// From the second body to the first.
     pub normal: Vec3<T>,
+    /// The normal of the plane in which friction acts. It is usually the same.
+    pub upright: Vec3<T>,
     /// At the base of the step. It is x₀ − h n·u at its end.
     pub depth: T,
     /// The part of u that is no unknown: the motion of a scripted body.
@@ -98,7 +100,7 @@ impl<T: Scalar> Site<T> {
 
     #[inline(always)]
     pub fn drag(&self, u: Vec3<T>, load: T) -> Drag<T> {
-        let slip = u.across(self.normal);
+        let slip = u.across(self.upright);
         let stretch = slip - self.anchor;
         let speed = stretch.norm();
         let coulomb = self.friction.resist(speed, self.friction.coefficient * load, self.grip);
@@ -144,6 +146,7 @@ impl Site<Lanes> {
     #[inline(always)]
     pub fn set_lane(&mut self, lane: usize, site: &Site) {
         self.normal.set_lane(lane, site.normal);
+        self.upright.set_lane(lane, site.upright);
         self.drift.set_lane(lane, site.drift);
         self.anchor.set_lane(lane, site.anchor);
         self.curve.axis.set_lane(lane, site.curve.axis);
@@ -152,6 +155,7 @@ impl Site<Lanes> {
         self.grip.0[lane] = site.grip;
         self.law.stiffness.0[lane] = site.law.stiffness;
         self.law.exponent.0[lane] = site.law.exponent;
+        self.law.smoothing.0[lane] = site.law.smoothing;
         self.law.dissipation.0[lane] = site.law.dissipation;
         self.friction.coefficient.0[lane] = site.friction.coefficient;
         self.friction.viscous.0[lane] = site.friction.viscous;

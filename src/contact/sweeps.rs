@@ -9,6 +9,7 @@
 
 use super::colouring::Colouring;
 use super::energy::{Contacts, Group};
+use super::normal::Ramp;
 use crate::math::{LANES, Lanes, Link, Mat3, NO_NODE, Narrow, Scalar, Vec3, vectorised, whole};
 
 /// With fewer, the error that each step hands to the next does not die away, and a heap at rest trembles.
@@ -56,6 +57,10 @@ struct Swept {
     overlap: Narrow,
     /// h² k, with the secant stiffness of a nonlinear law.
     spring: Narrow,
+    /// The smoothing over h, whether any lane has it, and the overlap at which the ramp was last solved.
+    smoothing: Narrow,
+    ramped: bool,
+    pressed: Narrow,
     dissipation: Narrow,
     friction: Narrow,
     anchor: Vec3<Narrow>,
@@ -172,6 +177,7 @@ impl Swept {
         let stiffness =
             |value: Lanes| (Narrow::from_lanes(value) * per_unit).at_most(Narrow::of(1e8));
         let (grip, impulse) = (stiffness(grip), narrow(*impulse) * per_unit);
+        let overlap = Narrow::from_lanes(site.depth * (1.0 / step));
         Self {
             two_sided,
             loaded: !impulse.vanishes(),
@@ -180,7 +186,10 @@ impl Swept {
             impulse,
             free: narrow(whole(link.velocity(free) + site.drift)),
             normal,
-            overlap: Narrow::from_lanes(site.depth * (1.0 / step)),
+            overlap,
+            smoothing: Narrow::from_lanes(site.law.smoothing * (1.0 / step)),
+            ramped: !site.law.smoothing.vanishes(),
+            pressed: Narrow::select(impulse.dot(normal).positive(), overlap, Narrow::zero()),
             spring: stiffness(site.law.secant(site.depth) * (step * step)),
             dissipation: Narrow::from_lanes(site.law.dissipation),
             friction: Narrow::from_lanes(site.friction.coefficient),
@@ -213,12 +222,23 @@ impl Swept {
         // γ = s (x − γ)(q − d γ), where x and q are the overlap and the damping factor with no
         // impulse. Its smaller root, in the form that holds without dissipation too.
         let opening = (self.passed - old).dot(self.normal);
-        let overlap = (self.overlap - opening).at_least(zero);
+        let unresisted = (self.overlap - opening).at_least(zero);
+        let (mut overlap, mut spring) = (unresisted, self.spring);
+        if self.ramped {
+            // The ramp's tangent, so each sweep is also one step of Newton's method.
+            let at = Narrow::select(self.pressed.positive(), self.pressed, unresisted);
+            let ramp = Ramp::new(at, self.smoothing);
+            overlap = (overlap - at + ramp.value * ramp.slope / (ramp.stiffening() + 1e-30))
+                .at_least(zero);
+            spring = spring * ramp.stiffening();
+        }
         let damping = (-(self.dissipation * opening) + 1.0).at_least(zero);
-        let (by_depth, by_rate) = (self.spring * damping, self.spring * self.dissipation * overlap);
+        let (by_depth, by_rate) = (spring * damping, spring * self.dissipation * overlap);
         let (sum, difference) = (by_depth + by_rate, by_depth - by_rate);
         let load = by_depth * overlap * 2.0
             / (sum + 1.0 + (difference * difference + sum * 2.0 + 1.0).sqrt());
+
+        self.pressed = Narrow::select(load.positive(), unresisted - load, zero);
 
         let stuck =
             (self.anchor - (self.passed - old * self.slipping).across(self.normal)) * self.grip;
@@ -370,7 +390,7 @@ impl Sweeps {
                     let unusual = site.law.exponent - 1.0
                         + site.friction.viscous
                         + site.friction.stiction_velocity * site.friction.infinitely_smooth;
-                    faithful &= unusual.vanishes();
+                    faithful &= unusual.vanishes() && (site.upright - site.normal).vanishes();
                 }
                 faithful
             },

@@ -47,11 +47,16 @@ impl BroadPhase {
         self.tree.rebuild(self.padded.iter().copied().zip(0..));
         self.pairs.clear();
         self.tree.for_each_overlap(|a, b| {
-            let pair = Model::ordered(&model.bodies, [a, b]);
+            let pair = Model::ordered(|body| model.bodies[body].kind, [a, b]);
             if model.bodies[pair[0] as usize].kind.is_dynamic() && model.may_touch(pair) {
                 self.pairs.push(pair);
             }
         });
+        self.pairs.extend(
+            (0..model.bodies.len() as u32)
+                .map(|body| [body; 2])
+                .filter(|pair| model.may_touch(*pair)),
+        );
         self.pairs.sort_unstable_by_key(|[a, b]| u64::from(*a) << 32 | u64::from(*b));
         self.clearances.clear();
         self.clearances.resize(self.pairs.len(), f64::NEG_INFINITY);

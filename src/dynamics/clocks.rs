@@ -12,7 +12,7 @@
 
 use super::model::{BodyKind, Model};
 use super::state::{Control, State};
-use crate::math::{Dual, NO_NODE, Scalar, Vec3};
+use crate::math::{Dual, Scalar, Vec3};
 
 pub struct Clocks<'a> {
     pub model: &'a Model,
@@ -77,11 +77,13 @@ impl Clocks<'_> {
                             Vec3::of(acceleration) * (shifts[side] * weight);
                     };
                     if let Some(soft) = &values.soft {
-                        debug_assert_ne!(touch.vertex, NO_NODE);
-                        add(
-                            first + touch.vertex as usize,
-                            force * soft.masses[touch.vertex as usize].recip(),
-                        );
+                        let (corners, weights) = touch.carrier(self.model, &source.motion, side);
+                        for (vertex, weight) in corners.into_iter().zip(weights.to_array()) {
+                            add(
+                                first + vertex as usize,
+                                force * (weight / soft.masses[vertex as usize]),
+                            );
+                        }
                     } else if self.model.bodies[index].kind == BodyKind::Rigid {
                         let pose = source.motion.pose(self.model, index);
                         let torque = pose

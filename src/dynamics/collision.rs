@@ -8,7 +8,7 @@ use super::model::{BodyKind, Model};
 use super::pair_search::{Findings, PairSearch};
 use super::patches::Sighting;
 use super::state::{Motion, Touch};
-use crate::geometry::Bounds;
+use crate::geometry::{Bounds, PlacedSkin};
 use crate::math::{Pose, Scalar, Vec3};
 
 /// Touches are always made within this share of a body's thickness.
@@ -38,6 +38,8 @@ impl Horizon<'_> {
 pub struct Mover {
     pub velocity: Vec3,
     pub spin: Vec3,
+    /// Of its fastest point, at most.
+    pub speed: f64,
     /// How far the body may stray from where its velocity takes it.
     pub slack: f64,
     /// The path length of any of the body's points, at most, over all searches so far.
@@ -62,6 +64,7 @@ pub struct Detector {
     pub poses: Vec<Pose>,
     movers: Vec<Mover>,
     bounds: Vec<Bounds>,
+    skins: Vec<PlacedSkin>,
     broad_phase: BroadPhase,
     tasks: Vec<Findings>,
 }
@@ -88,10 +91,11 @@ impl Detector {
     ) {
         self.survey(model, motion, horizon);
         self.broad_phase.update(model, &self.bounds);
-        let Self { poses, movers, bounds, broad_phase, tasks } = self;
-        let search = PairSearch { model, motion, poses, movers, bounds, horizon, before };
+        let Self { poses, movers, bounds, skins, broad_phase, tasks } = self;
+        let search = PairSearch { model, motion, poses, movers, bounds, skins, horizon, before };
         let BroadPhase { pairs, clearances, .. } = broad_phase;
-        let share = if model.has_patches { PATCHES_A_TASK } else { PAIRS_A_TASK };
+        let share =
+            if model.has_patches || model.has_penalty { PATCHES_A_TASK } else { PAIRS_A_TASK };
         let parallel = pairs.len() >= 2 * share && rayon::current_num_threads() > 1;
         tasks
             .resize_with(if parallel { pairs.len().div_ceil(share) } else { 1 }, Findings::default);
@@ -120,8 +124,8 @@ impl Detector {
     ) -> Vec<Touch> {
         let horizon = Horizon { patches: None, ..Horizon::NOW };
         self.survey(model, motion, horizon);
-        let (Self { poses, movers, bounds, .. }, mut found) = (self, Findings::default());
-        PairSearch { model, motion, poses, movers, bounds, horizon, before: &[] }
+        let (Self { poses, movers, bounds, skins, .. }, mut found) = (self, Findings::default());
+        PairSearch { model, motion, poses, movers, bounds, skins, horizon, before: &[] }
             .pair(pair, margin, &mut found);
         found.touches
     }
@@ -137,6 +141,7 @@ impl Detector {
 
         let first_time = self.movers.is_empty();
         self.movers.resize(model.bodies.len(), Mover::default());
+        self.skins.resize_with(model.bodies.len(), PlacedSkin::default);
         self.bounds.resize(model.bodies.len(), Bounds::EVERYTHING);
         for (index, (body, values)) in model.bodies.iter().zip(&model.parameters.bodies).enumerate()
         {
@@ -163,7 +168,11 @@ impl Detector {
                 let change = unsteady * speed + step * falling + boosts.get(index).unwrap_or(&0.0);
                 mover.slack = SKIN * body.thickness + step * change;
             }
-            self.bounds[index] = bounds.grown(travel * speed + mover.slack);
+            if let Some(skin) = &body.skin {
+                skin.place(&motion.positions[body.nodes.clone()], &mut self.skins[index]);
+            }
+            (mover.speed, self.bounds[index]) =
+                (speed, bounds.grown(travel * speed + mover.slack + body.halo));
             mover.reach = match body.kind {
                 BodyKind::Static => 0.0,
                 BodyKind::Rigid if model.bodies.len() > ALWAYS_LISTED => {

@@ -2,8 +2,9 @@
 
 use super::model::{BodyId, Model};
 use super::patches::{Approach, clue_in};
+use super::samples::{Role, SampleSite, Scenery, Spot};
 use super::simulation::Simulation;
-use super::state::{Motion, Touch, pair_ranges};
+use super::state::{Motion, Source, Touch, pair_ranges};
 use crate::geometry::patch::{Overlap, Patch};
 use crate::math::Vec3;
 
@@ -19,7 +20,7 @@ pub struct Contact {
     pub force: Vec3,
     /// The net torque about `point`.
     pub torque: Vec3,
-    /// Of the patch, in m². Contact at points has none.
+    /// Of the patch or of the samples that press, in m². Contact at points has none.
     pub area: f64,
     /// The deepest overlap, in metres.
     pub penetration: f64,
@@ -89,6 +90,36 @@ impl Simulation {
                     touches.clone().map(|(touch, _)| touch.penetration()).fold(0.0, f64::max);
                 (sum(&|touch, force| touch.at.point * (force.norm() / weight)), deepest)
             };
+            // Each pass has an area, and the two are about equal.
+            let sampled = |reversed: bool| {
+                let samples = touches.clone().filter_map(|(touch, _)| match &touch.source {
+                    Source::Sample(site @ SampleSite { spot: Spot::Sample(sample), .. })
+                        if !matches!(site.role, Role::Guard(_)) && sample.reversed == reversed =>
+                    {
+                        Some((touch.parts, *sample, site.share))
+                    }
+                    _ => None,
+                });
+                let poses = bodies.map(|body| motion.pose(&self.model, body as usize));
+                let scenery = Scenery {
+                    model: &self.model,
+                    parameters: &self.model.parameters,
+                    bodies,
+                    poses: poses.each_ref(),
+                    positions: &motion.positions,
+                    lag: None,
+                };
+                let points = samples.map(|(parts, sample, share)| {
+                    (scenery.pass(parts, reversed).point(sample), share)
+                });
+                points
+                    .filter(|(point, _)| !point.normal.vanishes())
+                    .map(|(point, share)| point.weight * share)
+                    .sum::<f64>()
+            };
+            let area = area
+                + sampled(false).max(sampled(true))
+                    * if bodies[0] == bodies[1] { 0.5 } else { 1.0 };
             Some(Contact {
                 bodies: bodies.map(|body| BodyId(body as usize)),
                 point,
@@ -104,7 +135,7 @@ impl Simulation {
     /// The hydroelastic patch of two bodies now. It is empty if they are apart, or touch at points.
     pub fn patch(&self, bodies: [BodyId; 2]) -> Vec<PatchPolygon> {
         let (model, motion, mut polygons) = (&*self.model, &self.state.motion, Vec::new());
-        let pair = Model::ordered(&model.bodies, bodies.map(|body| body.0 as u32));
+        let pair = Model::ordered(|body| model.bodies[body].kind, bodies.map(|body| body.0 as u32));
         let velocity = |body: BodyId, point: Vec3| {
             let node = model.bodies[body.0].nodes.start;
             motion.velocities[node]

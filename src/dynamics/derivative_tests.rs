@@ -45,7 +45,7 @@ fn check<E: Energy>(nodes: usize, make: impl Fn(&mut Rng) -> E) {
 /// A point of the rigid body at nodes 0 and 1, or 2 and 3, of the vertex at node 4, or of the world.
 fn attachment(rng: &mut Rng, which: u32) -> Attachment {
     let (node, spin) = [(0, 1), (2, 3), (4, NO_NODE), (NO_NODE, NO_NODE)][which as usize];
-    Attachment { node, spin, arm: vector(rng) }
+    Attachment::new(node, spin, vector(rng))
 }
 
 #[test]
@@ -82,14 +82,22 @@ fn every_material_on_triangles_and_tetrahedra() {
         MaterialModel::StableNeoHookean,
         MaterialModel::PolynomialNeoHookean,
         MaterialModel::NeoHookean,
+        MaterialModel::Corotated,
+        MaterialModel::Stvk,
+        MaterialModel::Linear,
     ] {
-        for cells in [&[3, 1][..], &[1, 1, 1]] {
+        for (cells, damping) in
+            [(&[3, 1][..], 0.0), (&[3, 1], 0.3), (&[1, 1, 1], 0.0), (&[1, 1, 1], 0.3)]
+        {
             let mesh = Arc::new(Mesh::grid(cells));
             // Far enough to invert elements, where the material allows that.
             let strain = if model == MaterialModel::NeoHookean { 0.02 } else { 0.6 };
             check(8, |rng| {
-                let solid =
-                    Solid::new(mesh.clone(), &mesh.vertices, Elastic::new(model, 10.0, 0.4));
+                let solid = Solid::new(
+                    mesh.clone(),
+                    &mesh.vertices,
+                    Elastic::new(model, 10.0, 0.4, damping),
+                );
                 let moved: Vec<_> =
                     mesh.vertices.iter().map(|x| *x + vector(rng) * strain).collect();
                 let mut energy = Elasticity::new();
@@ -142,7 +150,7 @@ impl Energy for InPlane {
 
 #[test]
 fn the_stable_material_has_superdexs_densities() {
-    let material = Elastic::new(MaterialModel::StableNeoHookean, 1e5, 0.45);
+    let material = Elastic::new(MaterialModel::StableNeoHookean, 1e5, 0.45, 0.0);
     for (stretch, expected) in
         [([1.2, 1.0, 1.0], 7600.9192), ([0.7, 1.1, 1.1], 7698.8129), ([-0.5, 1.0, 1.0], 420721.59)]
     {
@@ -157,16 +165,21 @@ fn the_stable_material_has_superdexs_densities() {
 
 #[test]
 fn contact_with_every_law_on_flat_and_curved_sites() {
-    check(5, |rng| {
+    check(9, |rng| {
         let mut contacts = Contacts::default();
-        contacts.places.extend(0..14);
+        contacts.places.extend(0..26);
         contacts.reset(STEP);
-        for index in 0..14 {
+        for index in 0..26 {
             let frame = Quat::from_rotation_vector(vector(rng) * 3.0).matrix();
             let (normal, tangent) = (frame.0[0], frame.0[1]);
             let stiction_velocity = [0.0, 0.0, 0.5, 4.0][rng.usize(..4)];
+            let (smoothing, upright) = (
+                [0.0, 0.1][rng.usize(..2)],
+                (normal + vector(rng) * 0.3 * f64::from(rng.bool())).unit(),
+            );
             let site = Site {
                 normal,
+                upright,
                 depth: 0.4 * rng.f64() - 0.1,
                 drift: vector(rng),
                 curve: Curve {
@@ -175,7 +188,8 @@ fn contact_with_every_law_on_flat_and_curved_sites() {
                 },
                 law: NormalLaw {
                     stiffness: 100.0,
-                    exponent: [1.0, 1.5][rng.usize(..2)],
+                    exponent: if smoothing > 0.0 { 1.0 } else { [1.0, 1.5][rng.usize(..2)] },
+                    smoothing,
                     dissipation: [0.0, 0.8][rng.usize(..2)],
                 },
                 friction: FrictionLaw {
@@ -185,13 +199,15 @@ fn contact_with_every_law_on_flat_and_curved_sites() {
                     infinitely_smooth: f64::from(rng.bool()),
                 },
                 grip: [0.05, 5.0][rng.usize(..2)],
-                anchor: vector(rng).across(normal),
+                anchor: vector(rng).across(upright),
             };
-            contacts.add(
-                &site,
-                &[attachment(rng, index % 3), attachment(rng, (index % 3 + 1 + index % 2) % 4)],
-                Vec3::zero(),
-            );
+            // The last three groups have triangles on one side, on the other, and on both.
+            let mut ends =
+                [attachment(rng, index % 3), attachment(rng, (index % 3 + 1 + index % 2) % 4)];
+            for side in (0..2).filter(|side| (index / 4).saturating_sub(3) >> side & 1 == 1) {
+                ends[side] = Attachment::on_triangle([[5, 6, 7], [7, 8, 8]][side], vector(rng));
+            }
+            contacts.add(&site, &ends, Vec3::zero());
         }
         contacts
     });

@@ -8,7 +8,7 @@ use super::sites::PairSites;
 use super::stage::StageSolver;
 use super::state::{LiveImpact, Motion, State, Touch, pair_ranges};
 use super::terms::{StageContext, StageNumbers};
-use crate::contact::{ContactLaw, NormalLaw};
+use crate::contact::{ContactLaw, ContactModel, NormalLaw};
 use crate::math::{Dual, Scalar, Vec3};
 
 /// After this many times the time to stop, a pair that still touches is resting.
@@ -96,13 +96,14 @@ impl Lookout {
             let pair = PairSites::new(&context, &numbers, bodies, None);
             let [a, b] = bodies.map(|body| body as usize);
             let slow = 0.1 * slow_speed(model, a, state.control.peak_speed);
-            // A soft body lands vertex by vertex; the first makes the impact.
             let soft = model.bodies[a].kind == BodyKind::Soft;
             let law = model.law(&model.parameters, bodies);
+            // Vertices and samples land one by one; the first makes the impact.
+            let gradual = soft || law.model == ContactModel::Penalty;
             let has_friction = law.friction.coefficient > 0.0;
             // The points of a pair with a patch only tell where that starts and ends.
             let in_patch = law.makes_patches() && state.presses(bodies);
-            let quiet = soft && state.presses(bodies);
+            let quiet = gradual && state.presses(bodies);
             for index in range {
                 let touch = &self.touches[index];
                 if !touch.last_force(motion).vanishes()
@@ -110,7 +111,7 @@ impl Lookout {
                 {
                     // The force has a kink at release, which a step should not straddle.
                     let release = touch.at.depth / -touch.rate;
-                    if !soft
+                    if !gradual
                         && !in_patch
                         && !settling
                         && touch.rate < -slow
@@ -151,7 +152,7 @@ impl Lookout {
                 let spring = if law.makes_patches() {
                     patch_as_spring(model, &law, bodies)
                 } else {
-                    pair.site(touch, &touch.at, 0.0).0.law
+                    pair.site(touch, &touch.at, 1.0).0.law
                 };
                 let stopping = spring.stopping_depth(moving_mass(model, touch), speed) / speed;
                 let resolving = accuracy.sqrt() * stopping;
@@ -277,12 +278,16 @@ fn patch_as_spring(model: &Model, law: &ContactLaw<f64>, bodies: [u32; 2]) -> No
         .iter()
         .filter_map(|&body| law.modulus_of(&model.parameters.bodies[body as usize].law));
     let stiffness = std::f64::consts::PI / moduli.map(f64::recip).sum::<f64>();
-    NormalLaw { stiffness, exponent: 2.0, dissipation: 0.0 }
+    NormalLaw { stiffness, exponent: 2.0, ..NormalLaw::default() }
 }
 
 /// The reduced mass of the two things that meet at a touch.
 fn moving_mass(model: &Model, touch: &Touch) -> f64 {
-    let [a, b] = touch.bodies.map(|body| &model.parameters.bodies[body as usize]);
-    let own = a.soft.as_ref().map_or(a.mass, |soft| soft.masses[touch.vertex as usize]);
-    if b.mass > 0.0 { own * b.mass / (own + b.mass) } else { own }
+    let [a, b] = [0, 1].map(|side| {
+        let body = &model.parameters.bodies[touch.bodies[side] as usize];
+        body.soft.as_ref().map_or(body.mass, |soft| {
+            soft.masses[touch.carrier(model, &model.parameters.start, side).0[0] as usize]
+        })
+    });
+    if b > 0.0 { a * b / (a + b) } else { a }
 }

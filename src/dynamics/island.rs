@@ -11,7 +11,7 @@ use super::tangents::Tangents;
 use super::terms::{StageContext, StageNumbers, Terms};
 use crate::contact::{Contacts, Sweeps};
 use crate::energy::{Curvature, Energy};
-use crate::math::{Dual, Vec3, vectorised};
+use crate::math::{Dual, LANES, Vec3, vectorised};
 use crate::solver::{Method, Newton, Norm, Problem, Unknowns};
 
 /// More rigid bodies than this are a heap.
@@ -32,6 +32,13 @@ enum Class {
     Few,
     Heap,
     Soft,
+    LargeSoft,
+}
+
+impl Class {
+    fn is_soft(self) -> bool {
+        matches!(self, Self::Soft | Self::LargeSoft)
+    }
 }
 
 #[derive(Clone, Debug, Default)]
@@ -71,13 +78,16 @@ impl Island {
                 self.guess(context, members, accelerations);
             },
         );
+        if self.class == Class::LargeSoft {
+            self.contacts.cap_first_loads();
+        }
         self.newton.iterations = 0;
         self.swept = self.class == Class::Heap && self.sweep(context);
         self.converged = self.swept
             || self
                 .with_problem(context, members, |newton, problem, v| newton.minimise(problem, v));
 
-        if !self.converged && self.class == Class::Soft {
+        if !self.converged && self.class.is_soft() && self.newton.iterations < 10 {
             // The prediction may have inverted an element that must not invert. Standing still does not.
             self.velocities.fill(Vec3::zero());
             self.converged = self
@@ -98,8 +108,14 @@ impl Island {
         self.rough =
             members.bodies.len() > 1 && context.model.settings.is_rough() && momenta.any(moves);
         let crowded = context.model.dynamic_bodies > CROWD
-            || (context.model.has_patches && context.model.has_crowd());
+            || ((context.model.has_patches || context.model.has_penalty)
+                && context.model.has_crowd());
         self.class = match members.bodies.len() {
+            _ if !elasticity.is_empty()
+                && members.nodes > FEW_NODES[context.model.dimension() - 2] =>
+            {
+                Class::LargeSoft
+            }
             _ if !elasticity.is_empty() => Class::Soft,
             1 => Class::Few,
             ..=FEW_BODIES if !(self.rough && crowded) => Class::Few,
@@ -146,7 +162,21 @@ impl Island {
             self.sweeps.colouring.place(ends, members.bodies.len(), places);
         } else {
             places.clear();
-            places.extend(0..members.pairs.iter().map(|pair| pair.len() as u32).sum());
+            if self.class.is_soft() {
+                // A group's ends on one side are all on triangles, or none is.
+                let (mut next, mut kind) = (0u32, [false; 2]);
+                for touch in members.pairs.iter().flat_map(|pair| &context.touches[pair.clone()]) {
+                    let before = std::mem::replace(
+                        &mut kind,
+                        [0, 1].map(|side| touch.is_on_triangle(context.model, side)),
+                    );
+                    next = if kind == before { next } else { next.next_multiple_of(LANES as u32) };
+                    places.push(next);
+                    next += 1;
+                }
+            } else {
+                places.extend(0..members.pairs.iter().map(|pair| pair.len() as u32).sum());
+            }
         }
         self.contacts.reset(context.step);
         for range in &members.pairs {
@@ -164,7 +194,7 @@ impl Island {
         let Terms { inertia, loads, pins, .. } = &self.terms;
         self.velocities.clone_from(&inertia.base);
         let held = !(self.contacts.is_empty() && pins.springs.is_empty());
-        if self.class == Class::Few || (self.class == Class::Soft && context.lead > 0.0) {
+        if self.class == Class::Few || (self.class.is_soft() && context.lead > 0.0) {
             let nodes =
                 members.bodies.iter().flat_map(|&body| context.model.bodies[body].nodes.clone());
             for (velocity, node) in self.velocities.iter_mut().zip(nodes) {
@@ -176,7 +206,11 @@ impl Island {
                 *velocity += *inverse * *impulse;
             }
         }
-        if self.class == Class::Soft && self.contacts.overshoots(&self.velocities) {
+        if self.class.is_soft() && context.lead == 0.0 {
+            let share = self.contacts.share_within_ramps(&self.velocities);
+            self.velocities.iter_mut().for_each(|velocity| *velocity = *velocity * share);
+        }
+        if self.class.is_soft() && self.contacts.overshoots(&self.velocities) {
             self.velocities.fill(Vec3::zero());
         }
         Unknowns { free: &self.free, planar: false }.restrict(&mut self.velocities);
@@ -198,6 +232,7 @@ impl Island {
         let usual: f64 = match self.class {
             Class::Few => 1e-6,
             Class::Soft => 1e-4,
+            Class::LargeSoft => 5e-3,
             Class::Heap => 1e-2,
         };
         settings.tolerance.unwrap_or(usual.min(settings.accuracy.unwrap_or(usual)))
@@ -212,7 +247,7 @@ impl Island {
     ) -> R {
         let (model, tolerance) = (context.model, self.tolerance(context));
         // Elasticity and users' energies work on positions, whose rounding is that of the bodies' size.
-        let positional = self.class == Class::Soft || !self.terms.potentials.terms.is_empty();
+        let positional = self.class.is_soft() || !self.terms.potentials.terms.is_empty();
         let sizes = members
             .bodies
             .iter()
@@ -225,8 +260,8 @@ impl Island {
         }
         let method = match self.class {
             Class::Few => Method::Coupled,
-            Class::Soft if members.nodes <= FEW_NODES[model.dimension() - 2] => Method::Direct,
-            Class::Soft => Method::Ssor,
+            Class::Soft => Method::Direct,
+            Class::LargeSoft => Method::Ssor,
             Class::Heap => Method::Iterative,
         };
         let mut problem = Problem {

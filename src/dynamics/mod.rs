@@ -24,6 +24,7 @@ mod patches;
 mod probe;
 mod record;
 mod rest;
+mod samples;
 mod simulation;
 mod sites;
 mod stage;

@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::parameters::Parameters;
 use crate::contact::{COARSE, ContactLaw, FINE, Pattern};
 use crate::energy::AnyPotential;
+use crate::geometry::SoftSkin;
 use crate::math::{Dual, Pose, Real, Vec3};
 
 /// A scene of more dynamic bodies than this is a crowd.
@@ -73,6 +74,10 @@ pub struct Layout {
     pub free: Vec<Vec3>,
     /// The vertices on a soft body's surface.
     pub surface: Vec<u32>,
+    /// Its triangles, in space.
+    pub skin: Option<Arc<SoftSkin>>,
+    /// How far outside the body `penalty` contact may start.
+    pub halo: f64,
     /// The radius of the largest ball inside, or about that for a soft body.
     pub thickness: f64,
     /// How far rotation moves the surface, for a unit angle.
@@ -105,6 +110,8 @@ pub struct Model {
     pub(crate) dynamic_bodies: usize,
     /// Whether any pair may touch in a patch.
     pub(crate) has_patches: bool,
+    /// Whether any pair has `penalty` contact.
+    pub(crate) has_penalty: bool,
     /// Pairs, in [`Model::ordered`] order, with a law of their own in `Parameters::pairs` or no contact.
     pub(crate) special_pairs: FxHashMap<[u32; 2], Option<usize>>,
     pub(crate) customs: Vec<Custom>,
@@ -129,6 +136,12 @@ impl Model {
     /// How a body moves.
     pub fn kind(&self, body: BodyId) -> BodyKind {
         self.bodies[body.0].kind
+    }
+
+    /// The vertices of each element of a soft body. Other bodies have none.
+    pub fn elements(&self, body: BodyId) -> impl Iterator<Item = &[u32]> {
+        let meshes = self.parameters.bodies[body.0].soft.iter().map(|soft| &soft.solid.mesh);
+        meshes.flat_map(|mesh| mesh.elements.iter().map(|element| mesh.corners(element)))
     }
 
     /// 2 or 3.
@@ -180,8 +193,8 @@ impl Model {
     }
 
     /// Two bodies in the order that contact takes them: soft, then rigid, then the others.
-    pub(crate) fn ordered(bodies: &[Layout], pair: [u32; 2]) -> [u32; 2] {
-        let [a, b] = pair.map(|body| (bodies[body as usize].kind, body));
+    pub(crate) fn ordered(kind: impl Fn(usize) -> BodyKind, pair: [u32; 2]) -> [u32; 2] {
+        let [a, b] = pair.map(|body| (kind(body as usize), body));
         [a.min(b).1, a.max(b).1]
     }
 
@@ -189,6 +202,12 @@ impl Model {
     #[inline(always)]
     pub(super) fn has_crowd(&self) -> bool {
         self.dynamic_bodies > UNCROWDED
+    }
+
+    /// Whether neighbouring samples make one touch.
+    #[inline(always)]
+    pub(crate) fn merges_samples(&self) -> bool {
+        self.has_penalty && self.has_crowd() && self.settings.is_rough()
     }
 
     /// The sites that stand in for a patch.
@@ -206,16 +225,29 @@ impl Model {
 
     /// Whether an ordered pair is allowed to touch.
     pub(crate) fn may_touch(&self, pair: [u32; 2]) -> bool {
-        pair[0] != pair[1] && self.special_pairs.get(&pair) != Some(&None)
+        (pair[0] != pair[1] || self.bodies[pair[0] as usize].skin.is_some())
+            && self.special_pairs.get(&pair) != Some(&None)
     }
 
     #[inline(always)]
     pub(super) fn law<T: Real>(&self, parameters: &Parameters<T>, pair: [u32; 2]) -> ContactLaw<T> {
+        self.pass_law(parameters, pair, false)
+    }
+
+    /// The law of an ordered pair. `reversed` for the second body's samples against the first.
+    #[inline(always)]
+    pub(super) fn pass_law<T: Real>(
+        &self,
+        parameters: &Parameters<T>,
+        pair: [u32; 2],
+        reversed: bool,
+    ) -> ContactLaw<T> {
         match self.special_pairs.get(&pair) {
-            Some(Some(index)) => parameters.pairs[*index],
+            Some(Some(index)) => parameters.pairs[*index][usize::from(reversed)],
             _ if parameters.one_law => parameters.bodies[0].law,
             _ => {
-                let [own, theirs] = pair.map(|body| &parameters.bodies[body as usize].law);
+                let [own, theirs] = [reversed, !reversed]
+                    .map(|side| &parameters.bodies[pair[usize::from(side)] as usize].law);
                 own.combined(theirs, own.model)
             }
         }

@@ -5,7 +5,7 @@ use super::parameters::Parameters;
 use super::simulation::Simulation;
 use super::state::{Motion, Touch};
 use crate::error::{Error, Result, suggestion};
-use crate::math::{Dual, Quat, Real, TANGENTS, Vec3};
+use crate::math::{Dual, Mat3, Quat, Real, TANGENTS, Vec3};
 
 /// Where a body is and how it moves, in the world frame, or the derivatives of that by a parameter.
 ///
@@ -133,6 +133,24 @@ impl Simulation {
         } else {
             &[]
         }
+    }
+
+    /// Cauchy's stress in each of a soft body's [elements](Model::elements), damping included, in Pa
+    /// and in the world's axes. Other bodies have none.
+    pub fn stresses(&self, body: BodyId) -> Vec<Mat3> {
+        let (soft, nodes) = (
+            self.model.parameters.bodies[body.0].soft.as_ref(),
+            self.model.bodies[body.0].nodes.clone(),
+        );
+        soft.map_or(Vec::new(), |soft| {
+            soft.solid.stresses(self.vertices(body), &self.state.motion.velocities[nodes])
+        })
+    }
+
+    /// The velocities of a soft body's [`vertices`](Self::vertices).
+    pub fn vertex_velocities(&self, body: BodyId) -> &[Vec3] {
+        &self.state.motion.velocities[self.model.bodies[body.0].nodes.start..]
+            [..self.vertices(body).len()]
     }
 
     /// The group and the lane of a path's derivatives.

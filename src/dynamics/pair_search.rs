@@ -3,9 +3,10 @@
 use super::collision::{Horizon, Mover, SKIN};
 use super::model::{BodyKind, Model};
 use super::patches::{Approach, Outlook, PatchFinder, Sighting};
+use super::samples::Candidates;
 use super::state::{Motion, Source, Touch};
 use crate::contact::ContactModel;
-use crate::geometry::{Bounds, Feature, Placed, Proximity, collide, vertex_feature};
+use crate::geometry::{Bounds, Feature, Placed, PlacedSkin, Proximity, collide, vertex_feature};
 use crate::math::{Pose, Scalar, Vec3, vectorised};
 
 /// The share of a known gap that a pair must use up before it is looked at again. The features of
@@ -17,7 +18,8 @@ const TRUSTED_GAP: f64 = 0.5;
 pub struct Findings {
     pub touches: Vec<Touch>,
     pub sightings: Vec<Sighting>,
-    features: Vec<(Feature, Proximity)>,
+    pub candidates: Candidates,
+    pub features: Vec<(Feature, Proximity)>,
     patches: PatchFinder,
 }
 
@@ -27,6 +29,7 @@ pub struct PairSearch<'a> {
     pub poses: &'a [Pose],
     pub movers: &'a [Mover],
     pub bounds: &'a [Bounds],
+    pub skins: &'a [PlacedSkin],
     pub horizon: Horizon<'a>,
     /// The touches of the state before.
     pub before: &'a [Touch],
@@ -64,7 +67,7 @@ impl PairSearch<'_> {
     }
 
     #[inline(always)]
-    fn velocity_at(&self, body: usize, point: Vec3) -> Vec3 {
+    pub fn velocity_at(&self, body: usize, point: Vec3) -> Vec3 {
         self.movers[body].velocity + self.movers[body].spin.cross(point - self.poses[body].origin)
     }
 
@@ -74,12 +77,14 @@ impl PairSearch<'_> {
     pub fn pair(&self, bodies: [u32; 2], slack: f64, found: &mut Findings) -> f64 {
         let (model, [a, b]) = (self.model, bodies.map(|body| body as usize));
         if model.bodies[a].kind == BodyKind::Soft {
-            self.vertices(bodies, slack, &mut found.touches);
+            self.soft(bodies, slack, found);
             return 0.0;
         }
         let (own, theirs) = (&self.movers[a], &self.movers[b]);
         let speed = (own.velocity - self.velocity_at(b, self.poses[a].origin)).norm()
             + (own.spin - theirs.spin).norm() * model.bodies[a].arm;
+        let penalty = model.has_penalty
+            && model.law(&model.parameters, bodies).model == ContactModel::Penalty;
         let caution = self.horizon.patches.filter(|_| model.has_patches);
         let (own, theirs) = (&model.parameters.bodies[a].parts, &model.parameters.bodies[b].parts);
         let mut gap = f64::INFINITY;
@@ -96,6 +101,7 @@ impl PairSearch<'_> {
                 let known = if caution.is_some() { apart.or_else(patch) } else { apart };
                 gap = gap.at_most(match known {
                     Some(gap) => gap,
+                    None if penalty => self.samples(bodies, parts.numbers, [slack, speed], found),
                     None => self.points(&parts, found),
                 });
             }
@@ -107,7 +113,9 @@ impl PairSearch<'_> {
     fn gap_of_bounds(&self, parts: &Parts) -> Option<f64> {
         let margin = parts.slack + self.horizon.step * parts.speed;
         let [own, theirs] = parts.placed.map(Bounds::of_shape);
-        (!own.grown(margin).overlaps(&theirs)).then_some(margin)
+        let halo: f64 =
+            parts.bodies.iter().map(|&body| self.model.bodies[body as usize].halo).sum();
+        (!own.grown(margin + halo).overlaps(&theirs)).then_some(margin)
     }
 
     /// Adds the touches of a patch and returns a lower bound on the gap, if the pair has patches.
@@ -142,40 +150,69 @@ impl PairSearch<'_> {
 
     /// Adds a point if its velocity brings it within `slack` of contact.
     #[inline(always)]
-    fn offer(&self, touch: Touch, velocity: Vec3, slack: f64, touches: &mut Vec<Touch>) {
+    pub fn offer(&self, touch: Touch, velocity: Vec3, slack: f64, touches: &mut Vec<Touch>) {
         let rate = -velocity.dot(touch.at.normal);
         if touch.at.depth + self.horizon.travel * rate.at_least(0.0) > -slack {
             touches.push(Touch { rate, ..touch });
         }
     }
 
+    /// Adds the touches of a pair whose first body is soft.
     #[inline(always)]
-    fn vertices(&self, bodies: [u32; 2], slack: f64, touches: &mut Vec<Touch>) {
+    fn soft(&self, bodies: [u32; 2], slack: f64, found: &mut Findings) {
         let (model, [a, b]) = (self.model, bodies.map(|body| body as usize));
-        let (layout, nodal) =
-            (&model.bodies[a], model.law(&model.parameters, bodies).model == ContactModel::Nodal);
-        for (part, number) in model.parameters.bodies[b].parts.iter().zip(0..) {
-            let mut storage = None;
-            let other = part.placed(&self.poses[b], &mut storage);
-            let mut try_vertex = |vertex: u32| {
-                let node = layout.nodes.start + vertex as usize;
-                let position = self.motion.positions[node];
-                let velocity = self.motion.velocities[node] - self.velocity_at(b, position);
-                if let Some((feature, at)) =
-                    vertex_feature(position, velocity * self.horizon.travel, other, slack)
-                {
-                    let touch = Touch {
-                        vertex,
-                        ..Touch::new(bodies, [0, number], Source::Point(feature), at)
-                    };
-                    self.offer(touch, velocity, slack, touches);
-                }
+        let (law, ranges) = (
+            model.law(&model.parameters, bodies).model,
+            [slack, self.movers[a].speed + self.movers[b].speed],
+        );
+        if a == b {
+            return if law != ContactModel::Nodal {
+                self.folds(bodies[0], slack, found)
             };
-            if nodal {
-                (0..layout.nodes.len() as u32).for_each(try_vertex);
-            } else {
-                layout.surface.iter().for_each(|&vertex| try_vertex(vertex));
+        }
+        for parts in model.part_pairs(bodies) {
+            if law == ContactModel::Penalty || model.bodies[b].kind == BodyKind::Soft {
+                self.samples(bodies, parts, ranges, found);
+                continue;
             }
+            let first = found.touches.len();
+            self.vertices(bodies, parts[1], law == ContactModel::Nodal, slack, &mut found.touches);
+            if law != ContactModel::Nodal && model.bodies[a].skin.is_some() {
+                self.thin_guards(bodies, parts[1], ranges, first, found);
+            }
+        }
+    }
+
+    /// Adds a soft body's vertices that may touch a part: those on its surface, or with `all`, any.
+    #[inline(always)]
+    fn vertices(
+        &self,
+        bodies: [u32; 2],
+        part: u16,
+        all: bool,
+        slack: f64,
+        touches: &mut Vec<Touch>,
+    ) {
+        let (layout, b, mut storage) =
+            (&self.model.bodies[bodies[0] as usize], bodies[1] as usize, None);
+        let other = self.model.parameters.bodies[b].parts[usize::from(part)]
+            .placed(&self.poses[b], &mut storage);
+        let mut try_vertex = |vertex: u32| {
+            let node = layout.nodes.start + vertex as usize;
+            let position = self.motion.positions[node];
+            let velocity = self.motion.velocities[node] - self.velocity_at(b, position);
+            if let Some((feature, at)) =
+                vertex_feature(position, velocity * self.horizon.travel, other, slack)
+            {
+                let touch =
+                    Touch { vertex, ..Touch::new(bodies, [0, part], Source::Point(feature), at) };
+                self.offer(touch, velocity, slack, touches);
+            }
+        };
+        if all {
+            (0..layout.nodes.len() as u32).for_each(try_vertex);
+        } else {
+            layout.surface.iter().for_each(|&vertex| try_vertex(vertex));
         }
     }
 

@@ -12,7 +12,8 @@ use crate::math::{Mat3, Quat, Real, Vec3};
 pub struct Parameters<T> {
     pub gravity: Vec3<T>,
     pub bodies: Vec<BodyParameters<T>>,
-    pub pairs: Vec<ContactLaw<T>>,
+    /// Of each listed pair: in [`Model::ordered`](super::Model::ordered) order, and reversed.
+    pub pairs: Vec<[ContactLaw<T>; 2]>,
     /// Whether every body has the same law, so that none need be combined.
     pub one_law: bool,
     /// Of each user's energy: its parameters, and its points in their bodies' frames.
@@ -45,6 +46,11 @@ pub struct BodyParameters<T> {
 pub struct SoftParameters<T> {
     pub solid: Arc<Solid<T>>,
     pub masses: Vec<T>,
+    /// In space, the area that a sample of each surface triangle stands for, and the mean of that.
+    pub weights: Vec<T>,
+    pub mean_weight: T,
+    /// About the radius of the largest ball inside.
+    pub thickness: T,
     /// The vertex and the stiffness of each compliant pin.
     pub springs: Vec<(usize, T)>,
 }

@@ -60,7 +60,9 @@ impl Simulation {
     /// The pair of the first impact that a body is in, under error control.
     pub(crate) fn impact_of(&self, body: BodyId) -> Option<[u32; 2]> {
         let mut pairs = self.state.control.impacts.iter().map(|impact| impact.bodies);
-        pairs.find(|pair| pair.contains(&(body.0 as u32)) && self.state.presses(*pair))
+        pairs.find(|pair| {
+            pair[0] != pair[1] && pair.contains(&(body.0 as u32)) && self.state.presses(*pair)
+        })
     }
 
     /// The separation of an ordered pair with no derivatives, and with each group of them.
@@ -76,16 +78,15 @@ impl Simulation {
         ) -> Separation<T> {
             read_touches(model, parameters, motion, &[touch], |pair, touch| {
                 let at = pair.measure(touch).0;
-                let mut velocity = pair.velocity(touch, at.point, &motion.velocities);
-                if touch.vertex != NO_NODE {
-                    let body = touch.bodies[0] as usize;
-                    let vertex =
-                        motion.velocities[model.bodies[body].nodes.start + touch.vertex as usize];
-                    velocity += body_state(model, parameters, motion, body).velocity - vertex;
-                }
+                let [own, theirs] = [0, 1].map(|side| match touch.bodies[side] as usize {
+                    body if model.bodies[body].kind == BodyKind::Soft => {
+                        body_state(model, parameters, motion, body).velocity
+                    }
+                    _ => pair.ends(touch, at.point, side)[1].velocity(&motion.velocities),
+                });
                 Separation {
                     depth: at.depth,
-                    rate: -velocity.dot(at.normal),
+                    rate: (theirs - own).dot(at.normal),
                     normal: at.normal.value(),
                 }
             })[0]
@@ -126,9 +127,10 @@ impl Model {
 
         let (mut detector, mut total) =
             (Detector::default(), Probe { energy: 0.0, force: Vec3::zero() });
-        let pairs =
-            self.bodies().map(|other| Self::ordered(&self.bodies, [body.0 as u32, other.0 as u32]));
-        for pair in pairs.filter(|pair| self.may_touch(*pair)) {
+        let pairs = self.bodies().map(|other| {
+            Self::ordered(|body| self.bodies[body].kind, [body.0 as u32, other.0 as u32])
+        });
+        for pair in pairs.filter(|pair| pair[0] != pair[1] && self.may_touch(*pair)) {
             let (law, sign) = (
                 self.law(&self.parameters, pair),
                 if pair[0] as usize == body.0 { 1.0 } else { -1.0 },
@@ -147,10 +149,10 @@ impl Model {
             }
             let touches = detector.touches_within(self, &motion, pair, 0.0);
             let laws = read_touches(self, &self.parameters, &motion, &touches, |pair, touch| {
-                pair.site(touch, &touch.at, 0.0).0.law
+                pair.site(touch, &touch.at, touch.spring()).0.law
             });
             for (law, Touch { at, .. }) in laws.iter().zip(touches) {
-                total.energy += law.stored(at.depth);
+                total.energy += law.stored(at.depth)[0];
                 total.force += at.normal * (sign * law.force(at.depth, 0.0, 0.0).0);
             }
         }

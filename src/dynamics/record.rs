@@ -58,7 +58,7 @@ impl Record {
         for range in pair_ranges(&state.touches) {
             let touches = &state.touches[range.clone()];
             let depth = touches.iter().fold(0.0, |most, touch| touch.penetration().at_least(most));
-            if depth > 0.0 {
+            if touches.iter().any(|touch| touch.at.depth > 0.0) {
                 let force =
                     state.motion.forces[range].iter().fold(Vec3::zero(), |sum, force| sum + *force);
                 let pair = self.pairs.entry(touches[0].bodies).or_default();

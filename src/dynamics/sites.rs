@@ -1,13 +1,14 @@
 //! Turns touches into contact sites. The same code runs on values and on dual numbers.
 
-use std::cell::RefCell;
+use std::cell::{Ref, RefCell};
 
 use super::model::BodyKind;
 use super::patches::{Approach, PatchSite, remeasure};
+use super::samples::{Pass, SampleSite, Scenery};
 use super::state::{Source, State, Touch};
 use super::terms::{StageContext, StageNumbers};
 use crate::contact::{ContactLaw, ContactModel, Curve, NormalLaw, Site, Spring};
-use crate::geometry::{Part, Proximity};
+use crate::geometry::{Part, Proximity, Skin};
 use crate::math::{Attachment, Mat3, NO_NODE, Pose, Real, Vec3};
 
 /// A stuck contact's grip, over the pair's reduced mass. A new load f moves it once, by
@@ -17,6 +18,12 @@ const GRIP: f64 = 4.0;
 const CONTROLLED_GRIP: f64 = 50.0;
 /// A patch's sites share the grip of this many points.
 const PATCH_GRIPS: f64 = 4.0;
+
+/// A sample's grip over a point's. A soft body has about six to a vertex.
+const SAMPLE_GRIP: f64 = 1.0 / 6.0;
+
+/// The springs of a patch, and its parts.
+type PatchSprings<T> = ([u16; 2], Vec<Spring<T>>);
 
 /// What the sites of one pair share.
 pub struct PairSites<'a, T> {
@@ -28,8 +35,9 @@ pub struct PairSites<'a, T> {
     /// h over the grip.
     give: T,
     lag: Option<&'a Lag<'a, T>>,
-    /// The springs of the patch that was last measured, and its parts.
-    springs: RefCell<Option<([u16; 2], Vec<Spring<T>>)>>,
+    /// The patch and the pass that were last measured.
+    springs: RefCell<Option<PatchSprings<T>>>,
+    pass: RefCell<Option<Pass<'a, T>>>,
 }
 
 /// A pair seen on its own clock: each body is moved on by its shift. See [`clocks`](super::clocks).
@@ -88,6 +96,7 @@ impl<'a, T: Real> PairSites<'a, T> {
             give: grip.recip() * context.step,
             lag,
             springs: RefCell::new(None),
+            pass: RefCell::new(None),
         }
     }
 
@@ -114,6 +123,7 @@ impl<'a, T: Real> PairSites<'a, T> {
         let feature = match &touch.source {
             Source::Point(feature) => feature,
             Source::Patch(site) => return self.measure_spring(touch, site),
+            Source::Sample(site) => return self.measure_sample(touch, site),
         };
         let (mut own, mut theirs) = (None, None);
         let other = self.part(touch, 1).placed(self.pose(1), &mut theirs);
@@ -127,6 +137,65 @@ impl<'a, T: Real> PairSites<'a, T> {
             position += Vec3::of(lag.solved.motion.velocities[node]) * lag.shifts[0];
         }
         (feature.measure_vertex(position, other, touch.at.normal), T::zero())
+    }
+
+    #[inline(always)]
+    fn scenery(&self) -> Scenery<'a, T> {
+        Scenery {
+            model: self.context.model,
+            parameters: self.numbers.parameters,
+            bodies: self.bodies.map(|body| body as u32),
+            poses: [self.pose(0), self.pose(1)],
+            positions: &self.numbers.ahead.positions,
+            lag: self.lag.map(|lag| (&lag.solved.motion.velocities[..], lag.shifts)),
+        }
+    }
+
+    #[inline(always)]
+    fn pass(&self, touch: &Touch, site: &SampleSite) -> Ref<'_, Pass<'a, T>> {
+        let wanted = (touch.parts, site.is_reversed());
+        loop {
+            match Ref::filter_map(self.pass.borrow(), |kept| {
+                kept.as_ref().filter(|pass| (pass.parts, pass.reversed) == wanted)
+            }) {
+                Ok(pass) => return pass,
+                Err(stale) => drop(stale),
+            }
+            self.pass.replace(Some(self.scenery().pass(wanted.0, wanted.1)));
+        }
+    }
+
+    #[inline(never)]
+    fn measure_sample(&self, touch: &Touch, site: &SampleSite) -> (Proximity<T>, T) {
+        let travel = self.context.step - self.context.lead;
+        self.pass(touch, site).measure(touch, site, |point| {
+            self.velocity(touch, point, &self.numbers.ahead.velocities).scaled(travel)
+        })
+    }
+
+    #[inline(never)]
+    fn set_sample_laws(&self, touch: &Touch, source: &SampleSite, share: T, site: &mut Site<T>) {
+        self.pass(touch, source).set_laws(source, share, site);
+    }
+
+    #[inline(never)]
+    fn ends_on_triangle(
+        &self,
+        site: &SampleSite,
+        skin: &Skin,
+        point: Vec3<T>,
+        side: usize,
+    ) -> [Attachment<T>; 2] {
+        let (body, scenery) = (self.bodies[side], self.scenery());
+        let (corners, weights) =
+            site.carrier(side, skin, point, |vertex| scenery.vertex(side, vertex));
+        let from = |first: u32| {
+            Attachment::on_triangle(corners.map(|vertex| first.saturating_add(vertex)), weights)
+        };
+        [
+            from(self.context.first_nodes[body]),
+            from(self.context.model.bodies[body].nodes.start as u32),
+        ]
     }
 
     #[inline(never)]
@@ -155,7 +224,12 @@ impl<'a, T: Real> PairSites<'a, T> {
 
     /// The site's ends on the island's nodes and on the model's, side by side.
     #[inline(always)]
-    fn ends(&self, touch: &Touch, point: Vec3<T>, side: usize) -> [Attachment<T>; 2] {
+    pub fn ends(&self, touch: &Touch, point: Vec3<T>, side: usize) -> [Attachment<T>; 2] {
+        if let (Source::Sample(site), Some(skin)) =
+            (&touch.source, &self.context.model.bodies[self.bodies[side]].skin)
+        {
+            return self.ends_on_triangle(site, &skin.skin, point, side);
+        }
         let still = self.context.model.bodies[self.bodies[side]].kind == BodyKind::Static;
         let mut arm = if still { Vec3::zero() } else { point - self.pose(side).origin };
         if let Source::Patch(site) = &touch.source {
@@ -184,6 +258,7 @@ impl<'a, T: Real> PairSites<'a, T> {
         let mut give = self.give;
         let mut site = Site {
             normal: at.normal,
+            upright: at.normal,
             depth: at.depth,
             drift: Vec3::zero(),
             curve: Curve { distance: T::zero(), axis: Vec3::zero() },
@@ -194,7 +269,12 @@ impl<'a, T: Real> PairSites<'a, T> {
         };
         if let Some(lag) = self.lag {
             for (end, shift) in [(global_a, lag.shifts[0]), (global_b, -lag.shifts[1])] {
-                let end = Attachment { node: end.node, spin: end.spin, arm: end.arm.value() };
+                let end = Attachment {
+                    node: end.node,
+                    spin: end.spin,
+                    third: end.third,
+                    arm: end.arm.value(),
+                };
                 site.drift += Vec3::of(end.velocity(&lag.solved.accelerations)) * shift;
             }
         }
@@ -204,6 +284,9 @@ impl<'a, T: Real> PairSites<'a, T> {
             site.law = NormalLaw { stiffness: spring, exponent: T::of(1.0), ..law.normal };
             site.grip = site.grip * (PATCH_GRIPS * context.model.pattern().share(patch.id));
             give = site.grip.recip() * context.step;
+        } else if let Source::Sample(source) = &touch.source {
+            self.set_sample_laws(touch, source, spring, &mut site);
+            (site.grip, give) = (site.grip * SAMPLE_GRIP, give * SAMPLE_GRIP.recip());
         }
         if lead > 0.0 {
             let velocities = &numbers.ahead.velocities;
@@ -216,9 +299,19 @@ impl<'a, T: Real> PairSites<'a, T> {
         if let Some(force) = numbers.base.forces.get(touch.previous as usize)
             && !law.friction.regularised()
         {
-            site.anchor = (*force * give - Vec3::of(touch.unresisted)).across(at.normal);
+            site.anchor = (*force * give - Vec3::of(touch.unresisted)).across(site.upright);
         }
-        if let Some(soft) = &numbers.parameters.bodies[self.bodies[0]].soft {
+        let on_rigid = || match &touch.source {
+            Source::Sample(source) => {
+                !source.is_reversed()
+                    && source.eighths == 0
+                    && context.model.bodies[self.bodies[1]].kind != BodyKind::Soft
+            }
+            _ => true,
+        };
+        if let Some(soft) = &numbers.parameters.bodies[self.bodies[0]].soft
+            && on_rigid()
+        {
             if law.model == ContactModel::Nodal {
                 site.law.stiffness = site.law.stiffness * soft.masses[touch.vertex as usize];
             }

@@ -2,6 +2,7 @@ use super::model::{BodyKind, Model};
 use super::parameters::Parameters;
 use super::patches::PatchSite;
 use super::rest::Rest;
+use super::samples::SampleSite;
 use crate::geometry::{Feature, Proximity};
 use crate::math::{Dual, NO_NODE, Pose, Quat, Real, Vec3};
 
@@ -22,6 +23,7 @@ pub struct Motion<T> {
 pub enum Source {
     Point(Feature),
     Patch(PatchSite),
+    Sample(SampleSite),
 }
 
 /// A site where two bodies touch, or may within a step.
@@ -31,7 +33,7 @@ pub struct Touch {
     /// Which of each body's shapes.
     pub parts: [u16; 2],
     pub source: Source,
-    /// Of the first body, if that is soft.
+    /// Of the first body, if that is soft, or a sample's [key](SampleSite::key).
     pub vertex: u32,
     /// As it was found, but with the depth at the end of the step once that is solved.
     pub at: Proximity,
@@ -66,14 +68,19 @@ impl Touch {
             && match (&self.source, &other.source) {
                 (Source::Point(own), Source::Point(theirs)) => own == theirs,
                 (Source::Patch(own), Source::Patch(theirs)) => own.id == theirs.id,
+                (Source::Sample(own), Source::Sample(theirs)) => own.spot == theirs.spot,
                 _ => false,
             }
     }
 
-    /// The stiffness of a patch's spring, or zero.
+    /// The stiffness of a patch's spring, the share by which a sample acts, or zero.
     #[inline(always)]
     pub fn spring(&self) -> f64 {
-        if let Source::Patch(site) = &self.source { site.stiffness } else { 0.0 }
+        match &self.source {
+            Source::Point(_) => 0.0,
+            Source::Patch(site) => site.stiffness,
+            Source::Sample(site) => site.share,
+        }
     }
 
     /// How deep the bodies overlap here.
@@ -81,7 +88,28 @@ impl Touch {
     pub fn penetration(&self) -> f64 {
         match &self.source {
             Source::Patch(site) if self.at.depth > 0.0 => self.at.depth + site.excess,
+            Source::Sample(site) => self.at.depth - site.onset,
             _ => self.at.depth,
+        }
+    }
+
+    /// Whether one side of the touch is on a soft body's triangle.
+    #[inline(always)]
+    pub fn is_on_triangle(&self, model: &Model, side: usize) -> bool {
+        matches!(self.source, Source::Sample(_))
+            && model.bodies[self.bodies[side] as usize].kind == BodyKind::Soft
+    }
+
+    /// The vertices that carry one side of the touch, which is soft, and their weights.
+    pub fn carrier(&self, model: &Model, motion: &Motion<f64>, side: usize) -> ([u32; 3], Vec3) {
+        let layout = &model.bodies[self.bodies[side] as usize];
+        match (&self.source, &layout.skin) {
+            (Source::Sample(site), Some(skin)) => {
+                site.carrier(side, &skin.skin, self.at.point, |vertex| {
+                    motion.positions[layout.nodes.start + vertex as usize]
+                })
+            }
+            _ => ([self.vertex; 3], Vec3::axis(0)),
         }
     }
 

@@ -42,9 +42,9 @@ impl StageContext<'_> {
         [self.first_nodes[body], everywhere].map(
             #[inline(always)]
             |first| match (first, layout.kind) {
-                (NO_NODE, _) => Attachment { node: NO_NODE, spin: NO_NODE, arm },
-                (_, BodyKind::Soft) => Attachment { node: first + vertex, spin: NO_NODE, arm },
-                _ => Attachment { node: first, spin: first + 1, arm },
+                (NO_NODE, _) => Attachment::new(NO_NODE, NO_NODE, arm),
+                (_, BodyKind::Soft) => Attachment::new(first + vertex, NO_NODE, arm),
+                _ => Attachment::new(first, first + 1, arm),
             },
         )
     }

@@ -17,21 +17,22 @@ mod check;
 mod elastic;
 mod inertia;
 mod loads;
-mod material;
 mod pins;
 mod potential;
 
 pub use check::{DerivativeErrors, check_derivatives};
-pub(crate) use elastic::{Elasticity, Solid};
+pub use elastic::MaterialModel;
+pub(crate) use elastic::{Elastic, Elasticity, Solid};
 pub(crate) use inertia::Inertia;
 pub(crate) use loads::AppliedLoads;
-pub(crate) use material::Elastic;
-pub use material::MaterialModel;
 pub(crate) use pins::Pins;
 pub use potential::Potential;
 pub(crate) use potential::{AnyPotential, Potentials};
 
 use crate::math::{Dual, Hessian, Vec3};
+
+/// The farthest that a line is searched, as a multiple of its direction.
+pub(crate) const LONGEST_LINE: f64 = 1.5;
 
 /// A batch of elements of one model, as a function of the node velocities.
 ///

@@ -10,7 +10,11 @@ const LARGEST_FILE: u64 = 256 << 20;
 
 /// A text file's contents: UTF-8, or whatever its byte-order mark says.
 pub fn read_text(path: &Path) -> Result<String> {
-    Ok(encoding_rs::UTF_8.decode(&read_bytes(path)?).0.into_owned())
+    Ok(decode(&read_bytes(path)?).into_owned())
+}
+
+pub fn decode(bytes: &[u8]) -> std::borrow::Cow<'_, str> {
+    encoding_rs::UTF_8.decode(bytes).0
 }
 
 pub fn read_bytes(path: &Path) -> Result<Vec<u8>> {

@@ -5,7 +5,7 @@ use std::path::Path;
 use earcut::Earcut;
 use rustc_hash::FxHashMap;
 
-use super::{obj, vtk};
+use super::{obj, stl, vtk};
 use crate::error::{Error, Result, refuse};
 use crate::geometry::{Bounds, Mesh};
 use crate::math::Vec3;
@@ -25,14 +25,15 @@ pub struct MeshFile {
 }
 
 impl MeshFile {
-    /// Reads Wavefront OBJ or legacy VTK, by the name's ending.
+    /// Reads Wavefront OBJ, STL or legacy VTK, by the name's ending.
     pub fn read(path: &Path) -> Result<Self> {
         let ending = path.extension().unwrap_or_default().to_string_lossy().to_lowercase();
         let mesh = match ending.as_str() {
             "obj" => obj::read(path)?,
+            "stl" => stl::read(path)?,
             "vtk" => vtk::read(path)?,
             _ => refuse!(
-                "{}: a mesh is read from Wavefront OBJ (`.obj`) or legacy VTK (`.vtk`)",
+                "{}: a mesh is read from Wavefront OBJ (`.obj`), STL (`.stl`) or legacy VTK (`.vtk`)",
                 path.display()
             ),
         };
@@ -91,9 +92,7 @@ impl MeshFile {
         let (mut mesh, file) =
             (Mesh { dimension, vertices: self.vertices, elements }, path.display());
         if mesh.elements.is_empty() {
-            let needed =
-                if dimension == 2 { "faces" } else { "tetrahedra, which a soft body needs" };
-            refuse!("{file}: there are no {needed}");
+            refuse!("{file}: there are no faces");
         }
         mesh.drop_unused_vertices();
         if dimension == 2 {

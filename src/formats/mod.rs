@@ -4,6 +4,7 @@ mod file;
 mod mesh;
 mod obj;
 mod recording;
+mod stl;
 mod vtk;
 
 pub use file::WholeFile;

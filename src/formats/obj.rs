@@ -30,7 +30,7 @@ pub fn read(path: &Path) -> Result<MeshFile> {
     Ok(mesh)
 }
 
-fn parse_vertex<'a>(words: impl Iterator<Item = &'a str>) -> Result<Vec3, String> {
+pub(super) fn parse_vertex<'a>(words: impl Iterator<Item = &'a str>) -> Result<Vec3, String> {
     let parse = |word: &str| {
         word.parse()
             .ok()

@@ -1,12 +1,13 @@
 //! The surface of a user's mesh, made ready for contact.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use rustc_hash::FxHashSet;
 
+use super::distance::{MeshDistance, Voxels};
 use super::polyhedron::{Faces, Polyhedron, Tetrahedra, convex_hull};
 use super::repair::{orient, without_repeats};
-use super::{Bounds, Distribution, Mesh};
+use super::{Bounds, Distribution, Mesh, Shape, tetrahedra};
 use crate::math::{Real, Vec3};
 
 /// A surface that dips by less than this share of its size is convex.
@@ -26,6 +27,8 @@ pub struct Boundary {
     vertices: Vec<Vec3>,
     faces: Arc<Faces>,
     tetrahedra: Option<Arc<Tetrahedra>>,
+    distance: OnceLock<MeshDistance>,
+    voxels: OnceLock<Option<Voxels>>,
 }
 
 impl Boundary {
@@ -66,8 +69,18 @@ impl Boundary {
         let opening = faces.open_edges().next().map(|[from, to]| (at(from) + at(to)) * 0.5);
         vertices.iter_mut().for_each(|vertex| *vertex -= centre);
         let (faces, tetrahedra) = (Arc::new(faces), None);
-        let surface =
-            Self { centre, half, convex, opening, thickness: 0.0, vertices, faces, tetrahedra };
+        let surface = Self {
+            centre,
+            half,
+            convex,
+            opening,
+            thickness: 0.0,
+            vertices,
+            faces,
+            tetrahedra,
+            distance: OnceLock::new(),
+            voxels: OnceLock::new(),
+        };
         Self { thickness: surface.find_thickness(), ..surface }
     }
 
@@ -75,7 +88,7 @@ impl Boundary {
     pub fn check_encloses(&self) -> Result<(), String> {
         if let Some(Vec3 { x, y, z }) = self.opening {
             return Err(format!(
-                "has a hole with an edge at ({x:.6}, {y:.6}, {z:.6}), so it has no mass: close the mesh, \
+                "has a hole with an edge at ({x:.6}, {y:.6}, {z:.6}), so it has no inside: close the mesh, \
                  or take its hull with `type = \"convex\"`"
             ));
         }
@@ -87,6 +100,39 @@ impl Boundary {
         Distribution::enclosed(&self.vertices, &self.faces).volume
     }
 
+    fn area(&self) -> f64 {
+        let areas = self.faces.triangles().map(|triangle| {
+            let [a, b, c] = triangle.map(|corner| self.vertices[corner as usize]);
+            0.5 * (b - a).cross(c - a).norm()
+        });
+        areas.sum()
+    }
+
+    #[inline(always)]
+    pub fn distance(&self) -> &MeshDistance {
+        self.distance.get_or_init(|| {
+            let backing =
+                if self.opening.is_some() { 10.0 * self.thickness } else { f64::INFINITY };
+            MeshDistance::new(self.vertices.clone(), self.faces.triangles().collect(), backing)
+        })
+    }
+
+    #[inline(always)]
+    pub fn voxels(&self) -> Option<&Voxels> {
+        let make = || {
+            Voxels::new(self.distance(), Bounds { min: -self.half, max: self.half }, self.thickness)
+        };
+        self.voxels.get_or_init(|| if self.is_open() { None } else { make() }).as_ref()
+    }
+
+    /// Tetrahedra that fill it, where it was in its file.
+    pub fn filled(self: &Arc<Self>, cell: Option<f64>) -> Result<Mesh, String> {
+        self.check_encloses()?;
+        let mut mesh = tetrahedra(&Shape::bounded_by(self, 1.0), self.volume(), self.area(), cell)?;
+        mesh.vertices.iter_mut().for_each(|vertex| *vertex += self.centre);
+        Ok(mesh)
+    }
+
     fn find_thickness(&self) -> f64 {
         if self.convex {
             let solid = self.polyhedron(1.0);
@@ -96,12 +142,8 @@ impl Boundary {
                 .map(|depth| depth.at(solid.core))
                 .fold(f64::INFINITY, f64::min);
         }
-        let areas = self.faces.triangles().map(|triangle| {
-            let [a, b, c] = triangle.map(|corner| self.vertices[corner as usize]);
-            0.5 * (b - a).cross(c - a).norm()
-        });
         // Volume over area is half a plate's thickness, and a third of a ball's radius.
-        let thickness = 1.5 * self.volume() / areas.sum::<f64>();
+        let thickness = 1.5 * self.volume() / self.area();
         if self.opening.is_none() && thickness > 0.0 {
             thickness
         } else {
@@ -129,6 +171,10 @@ impl Boundary {
             }
             _ => self,
         }
+    }
+
+    pub fn is_open(&self) -> bool {
+        self.opening.is_some()
     }
 
     pub fn has_field(&self) -> bool {

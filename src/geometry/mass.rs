@@ -63,6 +63,8 @@ impl<T: Real> Shape<T> {
             (Kind::Hull | Kind::Mesh, Some(solid)) => {
                 Distribution::enclosed(&solid.vertices, &solid.faces)
             }
+            // Not quite nothing, so that it has a centre.
+            (Kind::Cloud, _) => Distribution::centred(T::of(1e-100), Vec3::zero()),
             (Kind::Cone, _) => self.cone_distribution(),
             (Kind::Ellipsoid, _) => Distribution::centred(
                 half.x * half.y * half.z * (4.0 * PI / 3.0),

@@ -1,4 +1,4 @@
-use crate::math::{Mat3, Real, Vec3};
+use crate::math::{Mat3, Real, Scalar, Vec3};
 
 /// Triangles in the plane, or tetrahedra in space.
 #[derive(Clone, Debug, PartialEq)]
@@ -17,6 +17,15 @@ pub struct Simplex<T> {
     /// The gradients of the shape functions of all vertices but the first.
     pub gradients: Mat3<T>,
     pub volume: T,
+}
+
+impl<T: Scalar> Simplex<T> {
+    /// The gradient of each vertex's shape function.
+    #[inline(always)]
+    pub fn corner_gradients(&self, planar: bool) -> [Vec3<T>; 4] {
+        let [b, c, d] = self.gradients.0;
+        [if planar { -(b + c) } else { -(b + c + d) }, b, c, d]
+    }
 }
 
 impl Mesh {
@@ -154,11 +163,16 @@ impl Mesh {
 
     /// The surface of tetrahedra, wound anticlockwise from outside.
     pub fn outer_triangles(&self) -> Vec<[u32; 3]> {
+        self.outer_tetrahedra().into_iter().map(|[a, b, c, _]| [a, b, c]).collect()
+    }
+
+    /// The same, each with the fourth vertex of its tetrahedron.
+    pub fn outer_tetrahedra(&self) -> Vec<[u32; 4]> {
         let triangles = self.outer_facets().into_iter().map(|(element, left_out)| {
             let [a, b, c] = [1, 2, 3].map(|k| element[(left_out + k) % 4]);
             let from_a = |vertex: u32| self.vertices[vertex as usize] - self.vertices[a as usize];
             let inward = from_a(b).cross(from_a(c)).dot(from_a(element[left_out])) > 0.0;
-            if inward { [a, c, b] } else { [a, b, c] }
+            if inward { [a, c, b, element[left_out]] } else { [a, b, c, element[left_out]] }
         });
         triangles.collect()
     }

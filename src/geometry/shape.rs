@@ -1,6 +1,7 @@
 use std::sync::Arc;
 
-use super::{Boundary, Polyhedron};
+use super::polyhedron::least;
+use super::{Boundary, Bounds, Field, Polyhedron, Samples};
 use crate::math::{Pose, Real, Vec3};
 
 /// A solid in its own frame: a core, grown by a radius.
@@ -17,6 +18,10 @@ pub struct Shape<T = f64> {
     pub end_radii: [T; 2],
     /// The radius of the largest ball inside, or about that for a mesh.
     pub thickness: f64,
+    /// The same with its derivatives.
+    pub inradius: T,
+    /// Its distance, if that has no closed form.
+    pub field: Option<Field<T>>,
     /// A hull's or a mesh's faces. Other shapes have them if patches need them, and a box also if it
     /// may meet a shape that is not simple.
     pub facets: Option<Arc<Polyhedron<T>>>,
@@ -38,6 +43,8 @@ pub enum Kind {
     Hull,
     /// Triangles that are not convex.
     Mesh,
+    /// Lone points or a polyline: samples, with no distance and no volume.
+    Cloud,
 }
 
 /// A shape where it stands.
@@ -53,6 +60,8 @@ pub struct Part<T = f64> {
     pub shape: Shape<T>,
     /// Its pose from the body's centre of mass, unless it is centred there and not turned.
     pub offset: Option<Pose<T>>,
+    /// If `penalty` contact or a soft body needs them.
+    pub samples: Option<Arc<Samples<T>>>,
 }
 
 impl<T: Real> Part<T> {
@@ -98,36 +107,38 @@ pub struct Edge {
 }
 
 impl<T: Real> Shape<T> {
-    fn new(kind: Kind, half: Vec3<T>, radius: T, dimension: usize, thickness: f64) -> Self {
+    fn new(kind: Kind, half: Vec3<T>, radius: T, dimension: usize, inradius: T) -> Self {
         Self {
             kind,
             half,
             radius,
             dimension,
             end_radii: [T::zero(); 2],
-            thickness,
+            thickness: inradius.value(),
+            inradius,
+            field: None,
             facets: None,
             bulge: 0.0,
         }
     }
 
     pub fn plane(dimension: usize) -> Self {
-        Self::new(Kind::Plane, Vec3::zero(), T::zero(), dimension, f64::INFINITY)
+        Self::new(Kind::Plane, Vec3::zero(), T::zero(), dimension, T::of(f64::INFINITY))
     }
 
     pub fn sphere(radius: T, dimension: usize) -> Self {
-        Self::new(Kind::Sphere, Vec3::zero(), radius, dimension, radius.value())
+        Self::new(Kind::Sphere, Vec3::zero(), radius, dimension, radius)
     }
 
     pub fn capsule(radius: T, length: T, dimension: usize) -> Self {
         let mut half = Vec3::zero();
         half[dimension - 1] = length * 0.5;
-        Self::new(Kind::Capsule, half, radius, dimension, radius.value())
+        Self::new(Kind::Capsule, half, radius, dimension, radius)
     }
 
     pub fn cuboid(size: Vec3<T>, dimension: usize) -> Self {
-        let thinnest = (0..dimension).fold(f64::INFINITY, |least, i| least.min(size[i].value()));
-        Self::new(Kind::Box, size.scaled(0.5), T::zero(), dimension, 0.5 * thinnest)
+        let thinnest = least(&size.to_array()[..dimension]);
+        Self::new(Kind::Box, size.scaled(0.5), T::zero(), dimension, thinnest * 0.5)
     }
 
     pub fn ellipsoid(radii: Vec3<T>) -> Self {
@@ -137,19 +148,36 @@ impl<T: Real> Shape<T> {
     pub fn cone(end_radii: [T; 2], length: T) -> Self {
         let widest = end_radii[0].at_least(end_radii[1]);
         let half = Vec3::new(widest, widest, length * 0.5);
-        let cone = Self { end_radii, ..Self::new(Kind::Cone, half, T::zero(), 3, 0.0) };
-        Self { thickness: cone.largest_ball_in_cone().0.at_most(half.z).value(), ..cone }
+        let cone = Self { end_radii, ..Self::new(Kind::Cone, half, T::zero(), 3, T::zero()) };
+        let inradius = least(&[cone.largest_ball_in_cone().0, half.z]);
+        Self { thickness: inradius.value(), inradius, ..cone }
     }
 
     /// A hull or a mesh, still without its `facets`.
-    pub fn bounded_by(boundary: &Boundary, scale: T) -> Self {
-        let kind = if boundary.convex { Kind::Hull } else { Kind::Mesh };
+    pub fn bounded_by(surface: &Arc<Boundary>, scale: T) -> Self {
+        let kind = if surface.convex { Kind::Hull } else { Kind::Mesh };
+        let field = Some(Field::Mesh { surface: Arc::clone(surface), scale });
+        Self {
+            field,
+            ..Self::new(
+                kind,
+                Vec3::of(surface.half) * scale,
+                T::zero(),
+                3,
+                scale * surface.thickness,
+            )
+        }
+    }
+
+    /// What stands in for lone points or a polyline. Its thickness is the scale of its contact search.
+    pub fn cloud(points: &[Vec3]) -> Self {
+        let half = Bounds::of_points(points.iter().map(|point| point.abs())).max;
         Self::new(
-            kind,
-            Vec3::of(boundary.half) * scale,
+            Kind::Cloud,
+            Vec3::of(half),
             T::zero(),
             3,
-            boundary.thickness * scale.value(),
+            T::of((0.1 * half.max_abs()).max(1e-3)),
         )
     }
 

@@ -1,15 +1,18 @@
-use super::{LANES, Lanes, Link, Mat3, Vec3, vectorised};
+use super::{Lanes, Link, Mat3, MeshBlocks, Scalar, Vec3, vectorised};
 
 /// A sparse matrix of 3 by 3 blocks, one row and column a node, that energies add to.
 ///
 /// It is a plain list of terms: no pattern has to be known ahead, and repeats add up.
 #[derive(Clone, Debug, Default)]
 pub struct Hessian {
-    diagonal: Vec<Mat3>,
+    pub(crate) diagonal: Vec<Mat3>,
     /// Blocks at (i, j) whose transposes stand at (j, i).
-    couplings: Vec<(u32, u32, Mat3)>,
+    pub(crate) couplings: Vec<(u32, u32, Mat3)>,
     /// Terms Jᵀ G J of point pairs, which are cheaper to apply than to assemble.
-    links: Vec<(Link, Mat3<Lanes>)>,
+    pub(crate) links: Vec<(Link, Mat3<Lanes>)>,
+    /// Whether elasticity goes into `mesh`, which only the solver for soft bodies reads.
+    pub(crate) is_rough: bool,
+    pub(crate) mesh: MeshBlocks,
 }
 
 impl Hessian {
@@ -25,6 +28,15 @@ impl Hessian {
     /// The number of block rows.
     pub fn nodes(&self) -> usize {
         self.diagonal.len()
+    }
+
+    /// The blocks for elasticity to fill, unless those of an earlier iteration are kept.
+    pub(crate) fn stale_mesh(&mut self) -> Option<&mut MeshBlocks> {
+        (!self.mesh.kept).then(|| {
+            self.mesh.scale =
+                self.diagonal.iter().fold(0.0, |most, block| block.0[0].x.at_least(most)).recip();
+            &mut self.mesh
+        })
     }
 
     /// Whether [`for_each_own_block`](Self::for_each_own_block) visits all of a rigid body's matrix.
@@ -69,7 +81,7 @@ impl Hessian {
         )
     }
 
-    /// xᵀ H x without the links' share.
+    /// xᵀ H x without the links' share and the mesh's.
     pub(crate) fn curvature_without_links(&self, x: &[Vec3]) -> f64 {
         let own: f64 = self.diagonal.iter().zip(x).map(|(block, x)| x.dot(*block * *x)).sum();
         let coupled = self.couplings.iter();
@@ -85,12 +97,7 @@ impl Hessian {
             visit(*column, *row, block.transpose());
         }
         for (link, stiffness) in &self.links {
-            for lane in (0..LANES).filter(|&lane| link.joins_two(lane)) {
-                let (a, b) = (link.end(0, lane), link.end(1, lane));
-                let opposed = -stiffness.lane(lane);
-                a.blocks(&b, &opposed, &mut visit);
-                b.blocks(&a, &opposed, &mut visit);
-            }
+            link.shared_blocks(stiffness, &mut visit);
         }
         self.for_each_own_block(visit);
     }

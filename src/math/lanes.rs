@@ -1,5 +1,6 @@
 //! Four elements at a time, on the widest instructions that the running processor has.
 
+use std::f64::consts::{FRAC_1_SQRT_2, LN_2};
 use std::ops::{Add, AddAssign, BitAnd, Div, Mul, Neg, Sub, SubAssign};
 
 use super::Scalar;
@@ -56,6 +57,24 @@ macro_rules! each_lane {
 
 impl Lanes {
     #[inline(always)]
+    pub fn transpose([a, b, c, d]: [Self; LANES]) -> [Self; LANES] {
+        #[cfg(target_arch = "x86_64")]
+        if let Some(pulp::x86::V3 { avx, .. }) = pulp::x86::V3::try_new() {
+            let [a, b, c, d] = pulp::cast::<_, [_; LANES]>([a.0, b.0, c.0, d.0]);
+            let (ab, cd) = (avx._mm256_unpacklo_pd(a, b), avx._mm256_unpacklo_pd(c, d));
+            let (ba, dc) = (avx._mm256_unpackhi_pd(a, b), avx._mm256_unpackhi_pd(c, d));
+            let [x, y, z, w]: [_; LANES] = pulp::cast([
+                avx._mm256_permute2f128_pd::<0x20>(ab, cd),
+                avx._mm256_permute2f128_pd::<0x20>(ba, dc),
+                avx._mm256_permute2f128_pd::<0x31>(ab, cd),
+                avx._mm256_permute2f128_pd::<0x31>(ba, dc),
+            ]);
+            return [Self(x), Self(y), Self(z), Self(w)];
+        }
+        each_lane!(i => Self([a.0[i], b.0[i], c.0[i], d.0[i]]))
+    }
+
+    #[inline(always)]
     pub fn sum(self) -> f64 {
         (self.0[0] + self.0[2]) + (self.0[1] + self.0[3])
     }
@@ -104,7 +123,25 @@ impl Scalar for Lanes {
     }
     #[inline(always)]
     fn ln(self) -> Self {
-        Self(each_lane!(i => self.0[i].ln()))
+        // With x = 2ⁿ m and m within a factor √2 of 1, ln m = 2 artanh((m − 1)/(m + 1)).
+        const ONE: u64 = 1f64.to_bits();
+        const MAGIC: f64 = (1u64 << 52) as f64;
+        let biased =
+            each_lane!(i => self.0[i].to_bits().wrapping_add(ONE - FRAC_1_SQRT_2.to_bits()) >> 52);
+        let m = Self(
+            each_lane!(i => f64::from_bits(self.0[i].to_bits().wrapping_sub(biased[i] << 52).wrapping_add(ONE))),
+        );
+        let n =
+            Self(each_lane!(i => f64::from_bits(MAGIC.to_bits() | biased[i]))) - (MAGIC + 1023.0);
+        let s = (m - 1.0) / (m + 1.0);
+        let (s2, term) = (s * s, |k: u32| 2.0 / f64::from(2 * k + 1));
+        let (s4, pair) = (
+            s2 * s2,
+            #[inline(always)]
+            |k: u32| s2 * term(k + 1) + term(k),
+        );
+        let s8 = s4 * s4;
+        s * (pair(0) + pair(2) * s4 + (pair(4) + pair(6) * s4 + pair(8) * s8) * s8) + n * LN_2
     }
     #[cold]
     #[inline(never)]

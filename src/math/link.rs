@@ -13,20 +13,56 @@ fn read<T: Scalar>(values: &[Vec3<T>], node: u32) -> Vec3<T> {
     }
 }
 
-/// A point that moves with a vertex (`node` alone) or a rigid body (`node` and `spin`).
+/// A point that moves with a vertex (`node` alone), a rigid body (`node` and `spin`), or a triangle
+/// (`node`, `spin` and `third` are its vertices).
 #[derive(Clone, Copy, Debug)]
 pub struct Attachment<T = f64> {
     pub node: u32,
     pub spin: u32,
-    /// From the centre of mass to the point.
+    pub third: u32,
+    /// From the centre of mass to the point or, on a triangle, its weights.
     pub arm: Vec3<T>,
 }
 
 impl<T: Scalar> Attachment<T> {
+    /// On a rigid body, or on a vertex if `spin` is no node.
+    #[inline(always)]
+    pub fn new(node: u32, spin: u32, arm: Vec3<T>) -> Self {
+        Self { node, spin, third: NO_NODE, arm }
+    }
+
+    #[inline(always)]
+    pub fn on_triangle([node, spin, third]: [u32; 3], weights: Vec3<T>) -> Self {
+        Self { node, spin, third, arm: weights }
+    }
+
+    #[inline(always)]
+    pub fn turns(&self) -> bool {
+        self.spin != NO_NODE && self.third == NO_NODE
+    }
+
+    /// The nodes whose velocities the point has a share of, spin aside.
+    #[inline(always)]
+    pub fn shares(&self) -> impl Iterator<Item = (u32, T)> + use<T> {
+        let (first, count) = if self.third == NO_NODE {
+            (T::of(1.0), usize::from(self.node != NO_NODE))
+        } else {
+            (self.arm.x, 3)
+        };
+        [(self.node, first), (self.spin, self.arm.y), (self.third, self.arm.z)]
+            .into_iter()
+            .take(count)
+    }
+
     /// v + ω × arm.
     #[inline(always)]
     pub fn velocity(&self, velocities: &[Vec3<T>]) -> Vec3<T> {
         let linear = read(velocities, self.node);
+        if self.third != NO_NODE {
+            return linear * self.arm.x
+                + read(velocities, self.spin) * self.arm.y
+                + read(velocities, self.third) * self.arm.z;
+        }
         match velocities.get(self.spin as usize) {
             Some(spin) => linear + spin.cross(self.arm),
             None => linear,
@@ -36,6 +72,11 @@ impl<T: Scalar> Attachment<T> {
     /// Adds an impulse at the point to its nodes.
     #[inline(always)]
     pub fn push(&self, impulse: Vec3<T>, sums: &mut [Vec3<T>]) {
+        if self.third != NO_NODE {
+            return self
+                .shares()
+                .for_each(|(node, weight)| sums[node as usize] += impulse * weight);
+        }
         if let Some(sum) = sums.get_mut(self.node as usize) {
             *sum += impulse;
         }
@@ -49,7 +90,7 @@ impl Attachment {
     /// The same point in another scalar.
     #[inline(always)]
     pub fn lifted<T: Scalar>(&self) -> Attachment<T> {
-        Attachment { node: self.node, spin: self.spin, arm: Vec3::of(self.arm) }
+        Attachment { node: self.node, spin: self.spin, third: self.third, arm: Vec3::of(self.arm) }
     }
 
     /// Visits the blocks of Jᵀ `stiffness` J′, where J is this point's map and J′ that of `other`.
@@ -57,6 +98,9 @@ impl Attachment {
     pub fn blocks(&self, other: &Self, stiffness: &Mat3, visit: &mut impl FnMut(u32, u32, Mat3)) {
         if self.node == NO_NODE || other.node == NO_NODE {
             return;
+        }
+        if self.third != NO_NODE || other.third != NO_NODE {
+            return self.blended_blocks(other, stiffness, visit);
         }
         visit(self.node, other.node, *stiffness);
         if self.spin != NO_NODE {
@@ -70,15 +114,38 @@ impl Attachment {
             }
         }
     }
+
+    /// The same where either is on a triangle.
+    #[inline(never)]
+    fn blended_blocks(
+        &self,
+        other: &Self,
+        stiffness: &Mat3,
+        visit: &mut dyn FnMut(u32, u32, Mat3),
+    ) {
+        for (row, weight) in self.shares() {
+            other
+                .shares()
+                .for_each(|(column, share)| visit(row, column, *stiffness * (weight * share)));
+            if other.turns() {
+                visit(row, other.spin, stiffness.turned_by(other.arm * weight));
+            }
+        }
+        for (column, share) in other.shares().filter(|_| self.turns()) {
+            visit(self.spin, column, stiffness.moment_at(self.arm * share));
+        }
+    }
 }
 
 /// A pair of attachments in each lane. The link's velocity is the first's less the second's.
 ///
-/// The first end of a lane that is in use always has a node.
+/// The first end of a lane that is in use always has a node. On each side, all ends are on
+/// triangles or none is.
 #[derive(Clone, Copy, Debug)]
 pub struct Link {
     pub nodes: [[u32; LANES]; 2],
     pub spins: [[u32; LANES]; 2],
+    pub thirds: [[u32; LANES]; 2],
     pub arms: [Vec3<Lanes>; 2],
 }
 
@@ -86,7 +153,7 @@ impl Default for Link {
     #[inline(always)]
     fn default() -> Self {
         let none = [[NO_NODE; LANES]; 2];
-        Self { nodes: none, spins: none, arms: [Vec3::zero(); 2] }
+        Self { nodes: none, spins: none, thirds: none, arms: [Vec3::zero(); 2] }
     }
 }
 
@@ -96,6 +163,7 @@ impl Link {
         for (side, end) in ends.iter().enumerate() {
             self.nodes[side][lane] = end.node;
             self.spins[side][lane] = end.spin;
+            self.thirds[side][lane] = end.third;
             self.arms[side].set_lane(lane, end.arm);
         }
     }
@@ -105,13 +173,33 @@ impl Link {
         Attachment {
             node: self.nodes[side][lane],
             spin: self.spins[side][lane],
+            third: self.thirds[side][lane],
             arm: self.arms[side].lane(lane),
         }
     }
 
     #[inline(always)]
-    pub fn joins_two(&self, lane: usize) -> bool {
-        self.nodes[0][lane] != NO_NODE && self.nodes[1][lane] != NO_NODE
+    fn is_on_triangles(&self, side: usize) -> bool {
+        self.thirds[side][0] != NO_NODE
+    }
+
+    /// Visits the blocks of Jᵀ `stiffness` J that are not within one vertex or one rigid body.
+    #[inline(always)]
+    pub fn shared_blocks(&self, stiffness: &Mat3<Lanes>, visit: &mut impl FnMut(u32, u32, Mat3)) {
+        for lane in (0..LANES)
+            .filter(|&lane| self.nodes[1][lane] != NO_NODE || self.thirds[0][lane] != NO_NODE)
+        {
+            let (a, b, stiffness) = (self.end(0, lane), self.end(1, lane), stiffness.lane(lane));
+            a.blocks(&b, &-stiffness, visit);
+            b.blocks(&a, &-stiffness, visit);
+            for end in [a, b].iter().filter(|end| end.third != NO_NODE) {
+                end.blended_blocks(end, &stiffness, &mut |row, column, block| {
+                    if row != column {
+                        visit(row, column, block)
+                    }
+                });
+            }
+        }
     }
 
     /// Whether one side's ends can be summed and treated as one. Spare lanes add nothing to a sum.
@@ -133,6 +221,16 @@ impl Link {
     ) {
         let (nodes, spins, arm) = (self.nodes[side], self.spins[side], self.arms[side]);
         if nodes == [NO_NODE; LANES] {
+            return;
+        }
+        if self.is_on_triangles(side) {
+            for (lane, end) in (0..LANES).map(|lane| (lane, self.end(side, lane))) {
+                end.blended_blocks(&end, &stiffness.lane(lane), &mut |row, column, block| {
+                    if row == column {
+                        visit(row, column, block)
+                    }
+                });
+            }
             return;
         }
         let turned = stiffness.turned_by(arm);
@@ -167,8 +265,17 @@ impl Link {
         if self.nodes[side] == [NO_NODE; LANES] {
             return Vec3::zero();
         }
-        Vec3::gather(velocities, self.nodes[side])
-            + Vec3::gather(velocities, self.spins[side]).cross(self.arms[side])
+        let (first, second, arm) = (
+            Vec3::gather(velocities, self.nodes[side]),
+            Vec3::gather(velocities, self.spins[side]),
+            self.arms[side],
+        );
+        if self.is_on_triangles(side) {
+            return first * arm.x
+                + second * arm.y
+                + Vec3::gather(velocities, self.thirds[side]) * arm.z;
+        }
+        first + second.cross(arm)
     }
 
     /// Adds an impulse to the first ends and its opposite to the second.
@@ -180,7 +287,11 @@ impl Link {
 
     #[inline(always)]
     fn push_end(&self, side: usize, impulse: Vec3<Lanes>, sums: &mut [Vec3]) {
-        if self.is_on_one_body(side) {
+        if self.is_on_triangles(side) {
+            (impulse * self.arms[side].x).scatter(sums, self.nodes[side]);
+            (impulse * self.arms[side].y).scatter(sums, self.spins[side]);
+            (impulse * self.arms[side].z).scatter(sums, self.thirds[side]);
+        } else if self.is_on_one_body(side) {
             let [force, torque] = &whole([impulse, self.arms[side].cross(impulse)]);
             sums[self.nodes[side][0] as usize] += force.map(Lanes::sum);
             sums[self.spins[side][0] as usize] += torque.map(Lanes::sum);

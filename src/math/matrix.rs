@@ -129,6 +129,14 @@ impl<T: Real> Mat3<T> {
     }
 }
 
+impl Mat3 {
+    /// Von Mises's equivalent of a stress.
+    pub fn von_mises(&self) -> f64 {
+        let mean = (self.0[0].x + self.0[1].y + self.0[2].z) / 3.0;
+        (1.5 * (*self - Self::uniform(mean)).norm_squared()).sqrt()
+    }
+}
+
 impl Mat3<Lanes> {
     #[inline(always)]
     pub(crate) fn sum(&self) -> Mat3 {

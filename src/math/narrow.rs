@@ -42,6 +42,7 @@ impl Scalar for Narrow {
     fn sqrt(self) -> Self {
         Self(self.0.sqrt())
     }
+    #[inline(always)]
     fn ln(self) -> Self {
         Self(self.0.ln())
     }

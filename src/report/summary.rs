@@ -2,7 +2,7 @@ use indexmap::IndexMap;
 use serde::Serialize;
 
 use crate::dynamics::{BodyKind, BodyState, Model, Simulation, Statistics};
-use crate::math::{Quat, Vec3};
+use crate::math::{Mat3, Quat, Vec3};
 use crate::scene::Numbers;
 
 /// The state at the end of a run, and its extremes. It serialises to the JSON of `run --json`, and
@@ -27,6 +27,9 @@ pub(super) struct BodySummary {
     pub contact_force: Numbers,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub max_displacement: Option<f64>,
+    /// The largest in any element of a soft body.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub von_mises_stress: Option<f64>,
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -77,6 +80,7 @@ fn moving(
             angular_velocity: axial(model, state.angular_velocity),
             contact_force: vector(model, state.contact_force),
             max_displacement: None,
+            von_mises_stress: None,
         };
         (model.name(body).to_owned(), summary)
     });
@@ -91,6 +95,8 @@ impl Summary {
         for body in model.bodies() {
             if let Some(summary) = bodies.get_mut(model.name(body)) {
                 summary.max_displacement = Some(simulation.max_displacement(body));
+                summary.von_mises_stress =
+                    simulation.stresses(body).iter().map(Mat3::von_mises).reduce(f64::max);
             }
         }
 

@@ -107,6 +107,45 @@ impl PatchTable {
     }
 }
 
+/// The file of `run --stress`: a row for each element of each soft body.
+#[derive(Debug)]
+pub struct StressTable(Table);
+
+impl StressTable {
+    /// Starts the file.
+    pub fn create(path: &Path) -> Result<Self> {
+        Table::create(
+            path,
+            "body element x y z xx yy zz xy yz xz von_mises".split(' ').map(String::from),
+        )
+        .map(Self)
+    }
+
+    /// Writes the simulation's present stresses, and puts the file in place.
+    pub fn finish(mut self, simulation: &Simulation) -> Result<()> {
+        let model = simulation.model();
+        for body in model.bodies() {
+            let (name, vertices) = (as_text(model.name(body).into()), simulation.vertices(body));
+            for (number, (corners, stress)) in
+                model.elements(body).zip(simulation.stresses(body)).enumerate()
+            {
+                let sum = corners
+                    .iter()
+                    .fold(Vec3::zero(), |sum, &corner| sum + vertices[corner as usize]);
+                let (centre, [x, y, z]) = (sum * (corners.len() as f64).recip(), stress.0);
+                self.0.add((
+                    &name,
+                    number,
+                    centre.to_array(),
+                    [x.x, y.y, z.z, x.y, y.z, x.z],
+                    stress.von_mises(),
+                ))?;
+            }
+        }
+        self.0.finish()
+    }
+}
+
 /// The file of `probe --csv`.
 #[derive(Debug)]
 pub struct ProbeTable(Table);

@@ -18,6 +18,9 @@ pub struct Material {
     pub young: f64,
     /// Poisson's ratio at small strain. 0.45 by default.
     pub poisson: f64,
+    /// The viscous stress over the elastic one at the same rate of strain, in seconds. It gives a
+    /// vibration at ω the damping ratio `damping` ω/2, and leaves rigid motion alone. 0 by default.
+    pub damping: f64,
 }
 
 impl Default for Material {
@@ -29,7 +32,13 @@ impl Default for Material {
 impl Material {
     /// A stable Neo-Hookean material.
     pub fn new(young: f64, poisson: f64) -> Self {
-        Self { model: MaterialModel::default(), young, poisson }
+        Self { model: MaterialModel::default(), young, poisson, damping: 0.0 }
+    }
+
+    /// With this damping, in seconds.
+    #[must_use]
+    pub fn damping(self, damping: f64) -> Self {
+        Self { damping, ..self }
     }
 
     /// The same constants in another model.
@@ -165,7 +174,7 @@ impl Body {
         Self::new(name, BodyKind::Rigid, shape)
     }
 
-    /// A body that deforms. Its shape is a box or a mesh.
+    /// A body that deforms. A shape that has no elements of its own is filled with tetrahedra.
     pub fn soft(name: &str, shape: Shape, material: Material) -> Self {
         Self::new(name, BodyKind::Soft, shape).material(material)
     }

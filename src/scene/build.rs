@@ -6,39 +6,23 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 
 use super::check::{Checked, fault};
-use super::source::Fault;
+use super::topology::{Form, Topology};
 use super::values::spells;
 use super::warnings::warnings;
-use super::{Body, ContactModel, Pair, Point, Scene};
-use crate::dynamics::{BodyKind, Custom, Layout, Model, Parameters, Settings, UNCROWDED};
+use super::{Pair, Point, Scene};
+use crate::contact::{ContactLaw, ContactModel};
+use crate::dynamics::{BodyKind, Custom, Layout, Model, Parameters, Settings};
 use crate::error::{Error, Result, suggestion};
-use crate::geometry::{Boundary, Bounds, Mesh, Part};
+use crate::geometry::{Bounds, Part};
 use crate::math::{Dual, Pose, TANGENTS, Vec3};
 
 const DEFAULT_ACCURACY: f64 = 1e-4;
 /// The longest error-controlled step, unless the scene gives one.
 const LONGEST_STEP: f64 = 0.01;
 
-/// What no parameter changes of one body.
-pub struct Form {
-    /// If it is soft.
-    pub mesh: Option<Arc<Mesh>>,
-    /// Of each of its shapes that is a hull or a mesh.
-    pub surfaces: Vec<Option<Arc<Boundary>>>,
-    /// Whether it may have `hydroelastic` contact, and whether it is compliant in that.
-    pub in_patches: bool,
-    pub field: bool,
-    pub resolution: Option<f64>,
-    /// Whether the scene has shapes that are not simple.
-    pub meets_any_shape: bool,
-    pub crowded: bool,
-}
-
-/// What no parameter changes.
-pub struct Topology {
-    pub forms: Vec<Form>,
-    /// The bodies of each listed pair.
-    pub pairs: Vec<[u32; 2]>,
+/// See [`Layout::halo`].
+fn halo(law: &ContactLaw<f64>) -> f64 {
+    (law.penalty.onset(true) + law.penalty.distance_error).max(0.0)
 }
 
 impl Scene {
@@ -50,6 +34,12 @@ impl Scene {
         }
         let topology = self.topology().map_err(|fault| self.report(fault))?;
         let mut model = self.model(&topology).map_err(|fault| self.report(fault))?;
+        let surfaces = topology
+            .forms
+            .iter()
+            .filter(|form| form.in_penalty && model.merges_samples())
+            .flat_map(|form| &form.surfaces);
+        surfaces.flatten().for_each(|surface| _ = surface.voxels());
         for paths in wrt.chunks(TANGENTS) {
             let mut seeded = [false; TANGENTS];
             model.tangents.push(self.parameters(&topology, &mut |keys, value: Dual| {
@@ -120,104 +110,32 @@ impl Scene {
         }
     }
 
-    fn topology(&self) -> Checked<Topology> {
-        self.check()?;
-        let names: FxHashMap<&str, u32> =
-            self.bodies.iter().map(|body| body.name.as_str()).zip(0..).collect();
-        let pairs = self.pairs.iter().enumerate().map(|(index, pair)| {
-            let find = |name: &str| match names.get(name) {
-                Some(body) => Ok(*body),
-                None => fault(
-                    format!("pair.{index}.bodies"),
-                    format!(
-                        "names no body `{name}`{}",
-                        suggestion(name, self.bodies.iter().map(|body| body.name.as_str()))
-                    ),
-                ),
-            };
-            Ok([find(&pair.bodies[0])?, find(&pair.bodies[1])?])
-        });
-        let pairs: Vec<[u32; 2]> = pairs.collect::<Checked<_>>()?;
-
-        let mut in_patches: Vec<_> = self
-            .bodies
-            .iter()
-            .map(|body| self.form(body).0 == ContactModel::Hydroelastic)
-            .collect();
-        for (_, ends) in self
-            .pairs
-            .iter()
-            .zip(&pairs)
-            .filter(|(pair, _)| pair.model == Some(ContactModel::Hydroelastic))
-        {
-            ends.iter().for_each(|&body| in_patches[body as usize] = true);
-        }
-        let mut shapes = self
-            .bodies
-            .iter()
-            .filter(|body| body.kind != BodyKind::Soft)
-            .flat_map(Body::all_shapes);
-        let any_shape = shapes.any(|shape| !shape.is_simple());
-        let crowded = self.bodies.iter().filter(|body| body.kind.is_dynamic()).count() > UNCROWDED;
-        let forms = (0..self.bodies.len())
-            .map(|index| self.body_form(index, in_patches[index], any_shape, crowded));
-        Ok(Topology { forms: forms.collect::<Checked<_>>()?, pairs })
-    }
-
-    /// `in_patches` if the body may have `hydroelastic` contact.
-    fn body_form(
-        &self,
-        index: usize,
-        in_patches: bool,
-        meets_any_shape: bool,
-        crowded: bool,
-    ) -> Checked<Form> {
-        let body = &self.bodies[index];
-        let field = in_patches && body.contact.rigid.or(self.contact.rigid) != Some(true);
-        let resolution = body.contact.resolution.or(self.contact.resolution);
-        let mut form = Form {
-            mesh: None,
-            surfaces: Vec::new(),
-            in_patches,
-            field,
-            resolution,
-            meets_any_shape,
-            crowded,
-        };
-        for (number, shape) in body.all_shapes().enumerate() {
-            let at_shape =
-                |cause| Fault { place: format!("body.{index}.{}", body.shape_key(number)), cause };
-            if body.kind == BodyKind::Soft {
-                form.mesh = Some(Arc::new(self.soft_mesh(shape).map_err(at_shape)?));
-                continue;
-            }
-            let surface = self.surface(shape, field).map_err(at_shape)?;
-            if let Some(surface) = surface.as_ref().filter(|_| body.kind == BodyKind::Rigid) {
-                surface.check_encloses().map_err(at_shape)?;
-            }
-            form.surfaces.push(surface);
-        }
-        Ok(form)
-    }
-
     fn model(&self, topology: &Topology) -> Checked<Model> {
         let parameters = self.parameters(topology, &mut |_, value| value);
         let mut bodies: Vec<Layout> = Vec::new();
         for (index, form) in topology.forms.iter().enumerate() {
             bodies.push(self.layout(
                 index,
-                form.mesh.as_deref(),
+                form,
                 bodies.last().map_or(0, |last| last.nodes.end),
                 &parameters,
             )?);
         }
         let mut listed = FxHashMap::default();
         for (index, pair) in topology.pairs.iter().enumerate() {
-            if pair[0] == pair[1] || listed.insert(Model::ordered(&bodies, *pair), index).is_some()
+            for (&body, law) in pair
+                .iter()
+                .rev()
+                .zip(&parameters.pairs[index])
+                .filter(|(_, law)| law.model == ContactModel::Penalty)
             {
+                bodies[body as usize].halo = halo(law).max(bodies[body as usize].halo);
+            }
+            let lone = pair[0] == pair[1] && bodies[pair[0] as usize].kind != BodyKind::Soft;
+            if lone || listed.insert(*pair, index).is_some() {
                 return fault(
                     format!("pair.{index}.bodies"),
-                    "must be two different bodies that no other pair names",
+                    "must be two different bodies, or a soft one twice, that no other pair names",
                 );
             }
         }
@@ -232,6 +150,7 @@ impl Scene {
             customs: self.customs(&bodies)?,
             dynamic_bodies: bodies.iter().filter(|body| body.kind.is_dynamic()).count(),
             has_patches: topology.forms.iter().any(|form| form.field),
+            has_penalty: topology.forms.iter().any(|form| form.in_penalty),
             warnings: Vec::new(),
             bodies,
             parameters,
@@ -243,12 +162,13 @@ impl Scene {
     fn layout(
         &self,
         index: usize,
-        mesh: Option<&Mesh>,
+        form: &Form,
         first: usize,
         parameters: &Parameters<f64>,
     ) -> Checked<Layout> {
         let (body, values, planar) =
             (&self.bodies[index], &parameters.bodies[index], self.dimension() == 2);
+        let mesh = form.mesh.as_deref();
         let arm = |part: &Part| {
             part.offset.map_or(0.0, |offset| offset.origin.norm()) + part.shape.core_reach()
         };
@@ -259,6 +179,8 @@ impl Scene {
             nodes: first..first + mesh.map_or(2, |mesh| mesh.vertices.len()),
             free: if planar { vec![moves, Vec3::axis(2)] } else { Vec::new() },
             surface: Vec::new(),
+            skin: form.skin.clone(),
+            halo: if form.in_penalty { halo(&values.law) } else { 0.0 },
             thickness: values
                 .parts
                 .iter()
@@ -268,6 +190,7 @@ impl Scene {
         };
         let Some(mesh) = mesh else { return Ok(layout) };
 
+        values.soft.iter().for_each(|soft| _ = soft.solid.packing());
         let positions = &parameters.start.positions[layout.nodes.clone()];
         layout.free = vec![moves; positions.len()];
         for (number, pin) in body.pin.iter().enumerate() {

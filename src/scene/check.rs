@@ -2,9 +2,9 @@
 
 use std::collections::HashSet;
 
-use super::laws::{Choices, KEYS};
+use super::laws::{Choices, range_of};
 use super::source::Fault;
-use super::{Body, ContactModel, ContactSettings, Numbers, Scene, Shape};
+use super::{Body, ContactModel, Numbers, Scene, Shape};
 use crate::dynamics::BodyKind;
 
 const MOST_BODIES: usize = 100_000;
@@ -25,7 +25,29 @@ pub enum Range {
     Any,
     Positive,
     AtLeast(f64),
+    /// Without its ends, and with them.
     Between(f64, f64),
+    Within(f64, f64),
+}
+
+impl Range {
+    pub fn check(self, value: f64) -> Result<(), String> {
+        let rule = match self {
+            _ if !value.is_finite() => "a finite number".into(),
+            _ if value.abs() > LARGEST => format!("no larger than {LARGEST:e}"),
+            Self::Positive if value <= 0.0 => "positive".into(),
+            Self::Positive if value < LARGEST.recip() => format!("at least {:e}", LARGEST.recip()),
+            Self::AtLeast(least) if value < least => format!("at least {least}"),
+            Self::Between(low, high) if value <= low || value >= high => {
+                format!("above {low} and below {high}")
+            }
+            Self::Within(low, high) if value < low || value > high => {
+                format!("from {low} to {high}")
+            }
+            _ => return Ok(()),
+        };
+        Err(format!("must be {rule}, but is {value:?}"))
+    }
 }
 
 /// A table of the scene, whose values are checked by key.
@@ -41,18 +63,7 @@ impl Table<'_> {
 
     fn number(&self, key: &str, value: impl Into<Option<f64>>, range: Range) -> Checked {
         let Some(value) = value.into() else { return Ok(()) };
-        let rule = match range {
-            _ if !value.is_finite() => "a finite number".into(),
-            _ if value.abs() > LARGEST => format!("no larger than {LARGEST:e}"),
-            Range::Positive if value <= 0.0 => "positive".into(),
-            Range::Positive if value < LARGEST.recip() => format!("at least {:e}", LARGEST.recip()),
-            Range::AtLeast(least) if value < least => format!("at least {least}"),
-            Range::Between(low, high) if value <= low || value >= high => {
-                format!("above {low} and below {high}")
-            }
-            _ => return Ok(()),
-        };
-        self.fault(key, format!("must be {rule}, but is {value:?}"))
+        range.check(value).or_else(|cause| self.fault(key, cause))
     }
 
     fn numbers<'n>(
@@ -94,19 +105,20 @@ impl Table<'_> {
         }
     }
 
-    fn body_contact(&self, prefix: &str, contact: &ContactSettings) -> Checked {
-        self.number(&format!("{prefix}resolution"), contact.resolution, Range::Positive)?;
-        self.contact(prefix, contact.choices())
-    }
-
     fn contact(&self, prefix: &str, choices: Choices) -> Checked {
-        if self.dimension == 2 && choices.model == Some(ContactModel::Hydroelastic) {
-            return self
-                .fault(&format!("{prefix}model"), "is `hydroelastic`, which needs 3 dimensions");
+        let spatial = match choices.model {
+            Some(ContactModel::Hydroelastic) => "hydroelastic",
+            Some(ContactModel::Penalty) => "penalty",
+            _ => "",
+        };
+        if self.dimension == 2 && !spatial.is_empty() {
+            return self.fault(
+                &format!("{prefix}model"),
+                format!("is `{spatial}`, which needs 3 dimensions"),
+            );
         }
-        let mut given = KEYS.iter().zip(choices.numbers).filter(|(_, value)| value.is_some());
-        given.try_for_each(|((key, range), value)| {
-            self.number(&format!("{prefix}{key}"), value, *range)
+        choices.numbers.iter().try_for_each(|&(key, value)| {
+            self.number(&format!("{prefix}{key}"), value, range_of(key))
         })
     }
 
@@ -144,6 +156,12 @@ impl Table<'_> {
             return self.fault("density", "is given beside a `mass`; give one of them");
         }
         self.shapes(body)?;
+        if rigid
+            && body.all_shapes().any(Shape::is_cloud)
+            && (body.mass.is_none() || body.inertia.is_none())
+        {
+            return self.fault(&body.shape_key(0), "has points or a polyline, which have no volume: give the body a `mass` and an `inertia`");
+        }
         self.number("mass", body.mass, Range::Positive)?;
         self.number("density", body.density, Range::Positive)?;
         self.numbers("inertia", &body.inertia, turns, Range::Positive)?;
@@ -153,7 +171,8 @@ impl Table<'_> {
         self.numbers("angular_velocity", &body.angular_velocity, turns, Range::Any)?;
         self.vector("force", &body.force)?;
         self.numbers("torque", &body.torque, turns, Range::Any)?;
-        self.body_contact("contact.", &body.contact)?;
+        self.contact("contact.", body.contact.choices())?;
+        self.number("material.damping", body.material.map(|m| m.damping), Range::AtLeast(0.0))?;
         self.number("material.young", body.material.map(|m| m.young), Range::Positive)?;
         self.number(
             "material.poisson",
@@ -216,14 +235,29 @@ impl Table<'_> {
             Shape::Plane {} if kind.is_dynamic() => {
                 fault(self.place, "is a plane, so the body needs `kind = \"static\"`")
             }
-            _ if soft && !matches!(shape, Shape::Box { .. } | Shape::Mesh { .. }) => {
-                fault(self.place, "of a soft body must be a box or a mesh")
+            _ if soft && shape.is_cloud() => fault(self.place, "of a soft body must have a volume"),
+            _ if soft
+                && self.dimension == 2
+                && !matches!(shape, Shape::Box { .. } | Shape::Mesh { .. }) =>
+            {
+                fault(self.place, "of a soft body must be a box or a mesh in 2 dimensions")
             }
             _ if self.dimension == 2 && !soft && !shape.is_simple() => fault(
                 self.place,
                 "must be a plane, a sphere, a capsule or a box in 2 dimensions, unless the body is soft",
             ),
             Shape::Plane {} => Ok(()),
+            Shape::Points { vertices } if vertices.is_empty() => {
+                self.fault("vertices", "must list a point")
+            }
+            Shape::Polyline { vertices }
+                if vertices.iter().all(|vertex| *vertex == vertices[0]) =>
+            {
+                self.fault("vertices", "must list two different points")
+            }
+            Shape::Points { vertices } | Shape::Polyline { vertices } => {
+                vertices.iter().try_for_each(|vertex| self.vector("vertices", vertex))
+            }
             Shape::Sphere { radius } => self.number("radius", *radius, Range::Positive),
             Shape::Capsule { radius, length } => {
                 self.number("radius", *radius, Range::Positive)?;
@@ -290,7 +324,7 @@ impl Scene {
                 format!("takes {steps:.1e} steps, over the limit of {MOST_STEPS:e}"),
             );
         }
-        Table { place: "contact", dimension }.body_contact("", &self.contact)?;
+        Table { place: "contact", dimension }.contact("", self.contact.choices())?;
 
         if !(1..=MOST_BODIES).contains(&self.bodies.len()) {
             return fault(

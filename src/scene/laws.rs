@@ -3,75 +3,124 @@
 use rustc_hash::FxHashMap;
 
 use super::check::{Checked, Range, fault};
+use super::topology::Form;
 use super::values::Seeds;
-use super::{Body, ContactModel, Pair, Scene};
-use crate::contact::{ContactLaw, FrictionSmoothing};
+use super::{Body, ContactModel, Pair, Scene, Shape};
+use crate::contact::{
+    ContactLaw, FrictionLaw, FrictionNormal, FrictionSmoothing, NormalLaw, PenaltyRules,
+};
 use crate::dynamics::BodyKind;
 use crate::math::Real;
 
-/// The numbers of a contact table and their ranges, in the order of `ContactLaw::numbers`.
-pub const KEYS: [(&str, Range); 8] = [
-    ("stiffness", Range::Positive),
-    ("exponent", Range::AtLeast(1.0)),
-    ("dissipation", Range::AtLeast(0.0)),
-    ("friction", Range::AtLeast(0.0)),
-    ("viscous_friction", Range::AtLeast(0.0)),
-    ("stiction_velocity", Range::Positive),
-    ("modulus", Range::Positive),
-    ("slab_thickness", Range::Positive),
+/// The numbers that `penalty` contact alone uses.
+pub const PENALTY_KEYS: [&str; 7] = [
+    "smoothing",
+    "threshold",
+    "padding",
+    "max_alignment",
+    "length_scale",
+    "distance_error",
+    "distance_scale",
 ];
-const EXPONENT: usize = 1;
-/// From here on, a number is zero where it is not used.
-const STICTION: usize = 5;
-pub const SLAB: usize = 7;
+
+/// The values that a number of a contact table may have.
+pub fn range_of(key: &str) -> Range {
+    match key {
+        "exponent" => Range::AtLeast(1.0),
+        "dissipation" | "friction" | "viscous_friction" | "smoothing" | "padding" => {
+            Range::AtLeast(0.0)
+        }
+        "threshold" | "distance_error" => Range::Any,
+        "max_alignment" => Range::Within(-1.0, 1.0),
+        _ => Range::Positive,
+    }
+}
 
 /// What one table gives.
-#[derive(Clone, Copy)]
+#[derive(Clone, Default)]
 pub struct Choices {
     pub model: Option<ContactModel>,
     pub rigid: Option<bool>,
-    pub smoothing: Option<FrictionSmoothing>,
-    pub numbers: [Option<f64>; 8],
+    pub collider: Option<bool>,
+    pub friction_smoothing: Option<FrictionSmoothing>,
+    pub friction_normal: Option<FrictionNormal>,
+    pub numbers: Vec<(&'static str, f64)>,
 }
 
-/// `field` if the body has a pressure field.
-fn default_numbers(model: ContactModel, field: bool) -> [f64; 8] {
-    let [modulus, slab] = if field { [1e7, 0.01] } else { [0.0; 2] };
-    [1e6, 1.0, if model == ContactModel::Nodal { 0.0 } else { 1.0 }, 0.5, 0.0, 0.0, modulus, slab]
+/// `field` if the body has a pressure field. A number that is not used is zero.
+pub fn default_law<T: Real>(model: ContactModel, field: bool) -> ContactLaw<T> {
+    let [stiffness, dissipation] = match model {
+        ContactModel::Penalty => [1e9, 0.0],
+        ContactModel::Nodal => [1e6, 0.0],
+        _ => [1e6, 1.0],
+    }
+    .map(T::of);
+    let (zero, [modulus, slab_thickness]) =
+        (T::zero(), if field { [1e7, 0.01] } else { [0.0; 2] }.map(T::of));
+    ContactLaw {
+        model,
+        rigid: false,
+        collider: true,
+        fixed: false,
+        normal: NormalLaw { stiffness, exponent: T::of(1.0), dissipation, smoothing: zero },
+        friction: FrictionLaw {
+            coefficient: T::of(0.5),
+            viscous: zero,
+            stiction_velocity: zero,
+            infinitely_smooth: zero,
+        },
+        modulus,
+        slab_thickness,
+        penalty: PenaltyRules::default(),
+    }
 }
 
 impl Choices {
-    /// `inherited` with this table's values in place, each seeded under every one of `paths`.
-    fn over<T: Real>(
+    /// `law` with this table's values in place, each of which then passes through `seed`.
+    pub fn over<T: Real>(
         &self,
-        inherited: ContactLaw<T>,
-        paths: &[&[&str]],
-        seeds: &mut Seeds<T>,
+        mut law: ContactLaw<T>,
+        mut seed: impl FnMut(&str, &mut T),
     ) -> ContactLaw<T> {
-        let mut numbers = inherited.numbers();
-        for (index, number) in numbers.iter_mut().enumerate() {
-            *number = self.numbers[index].map_or(*number, T::of);
-            if index < STICTION || number.value() > 0.0 {
-                *number = paths
-                    .iter()
-                    .fold(*number, |number, table| seeds.seed(table, KEYS[index].0, number));
-            }
+        for (key, number) in law.numbers() {
+            *number = self
+                .numbers
+                .iter()
+                .find(|given| given.0 == key)
+                .map_or(*number, |given| T::of(given.1));
+            seed(key, number);
         }
-        let smooth = self
-            .smoothing
-            .map(|smoothing| T::of(f64::from(smoothing == FrictionSmoothing::CInfinity)));
-        ContactLaw::new(
-            self.model.unwrap_or(inherited.model),
-            self.rigid.unwrap_or(inherited.rigid),
-            numbers,
-            smooth.unwrap_or(inherited.friction.infinitely_smooth),
-        )
+        if let Some(smoothing) = self.friction_smoothing {
+            law.friction.infinitely_smooth =
+                T::of(f64::from(smoothing == FrictionSmoothing::CInfinity));
+        }
+        law.penalty.friction_normal = self.friction_normal.unwrap_or(law.penalty.friction_normal);
+        ContactLaw {
+            model: self.model.unwrap_or(law.model),
+            rigid: self.rigid.unwrap_or(law.rigid),
+            collider: self.collider.unwrap_or(law.collider),
+            ..law
+        }
+    }
+}
+
+impl<T: Real> Seeds<'_, T> {
+    /// Seeds a contact value under each of `tables`, unless it is not used.
+    fn contact_value(&mut self, tables: &[&[&str]], key: &str, number: &mut T, penalty: bool) {
+        let used = match key {
+            "stiction_velocity" | "modulus" | "slab_thickness" => number.value() > 0.0,
+            "distance_error" | "distance_scale" => penalty && tables.len() == 1,
+            _ => penalty || !PENALTY_KEYS.contains(&key),
+        };
+        for table in tables.iter().filter(|_| used) {
+            *number = self.seed(table, key, *number);
+        }
     }
 }
 
 impl Scene {
     /// A body's model and exponent, which give its stiffness its unit.
-    pub(super) fn form(&self, body: &Body) -> (ContactModel, f64) {
+    pub(super) fn model_of(&self, body: &Body) -> (ContactModel, f64) {
         let (own, shared) = (&body.contact, &self.contact);
         (
             own.model.or(shared.model).unwrap_or_default(),
@@ -82,47 +131,65 @@ impl Scene {
     pub(super) fn body_law<T: Real>(
         &self,
         body: &Body,
-        field: bool,
+        form: &Form,
         seeds: &mut Seeds<T>,
     ) -> ContactLaw<T> {
-        let defaults = ContactLaw::new(
-            ContactModel::default(),
-            false,
-            default_numbers(self.form(body).0, field).map(T::of),
-            T::zero(),
-        );
-        let shared = self.contact.choices().over(defaults, &[&["contact"]], seeds);
-        body.contact.choices().over(shared, &[&[&body.name, "contact"]], seeds)
+        let mut law = default_law(self.model_of(body).0, form.field);
+        for (table, path) in
+            [(&self.contact, &["contact"][..]), (&body.contact, &[&body.name, "contact"])]
+        {
+            law = table.choices().over(law, |key, number| {
+                seeds.contact_value(&[path], key, number, form.in_penalty)
+            });
+        }
+        // A soft body has no pressure field, so it meets itself at points.
+        let rigid =
+            law.rigid || (body.kind == BodyKind::Soft && law.model == ContactModel::Hydroelastic);
+        ContactLaw { rigid, fixed: !body.kind.is_dynamic(), ..law }
     }
 
+    /// The law of the first body's samples against the second, which is also that of any other model.
     pub(super) fn pair_law<T: Real>(
         &self,
         pair: &Pair,
         laws: [&ContactLaw<T>; 2],
         seeds: &mut Seeds<T>,
     ) -> ContactLaw<T> {
-        let mut combined = laws[0].combined(laws[1], pair.model.unwrap_or(laws[0].model));
+        let model = pair.model.unwrap_or(laws[0].model);
+        let (mut combined, penalty) =
+            (laws[0].combined(laws[1], model), model == ContactModel::Penalty);
         let fits = |law: &ContactLaw<T>| {
             pair.model.is_none_or(|model| law.model == model)
                 && pair.exponent.is_none_or(|exponent| law.normal.exponent.value() == exponent)
         };
+        // Stiffnesses in different units have no mean.
         if let [(only, true), (_, false)] | [(_, false), (only, true)] =
             laws.map(|law| (law, fits(law)))
         {
-            // Stiffnesses in different units have no mean.
             combined.normal = only.normal;
+        } else if laws.iter().any(|law| (law.model == ContactModel::Penalty) != penalty) {
+            combined.normal = default_law(model, false).normal;
         }
         let [a, b] = &pair.bodies;
-        pair.choices().over(combined, &[&["pair", a, b], &["pair", b, a]], seeds)
+        let tables: [&[&str]; 2] =
+            [&["pair", a, b], if a == b { &["pair"] } else { &["pair", b, a] }];
+        pair.choices()
+            .over(combined, |key, number| seeds.contact_value(&tables, key, number, penalty))
     }
 
     /// Checks that every pair that can touch has one law. `listed` gives the index of each `[[pair]]`.
     pub(super) fn check_laws(&self, listed: &FxHashMap<[u32; 2], usize>) -> Checked {
-        let forms: Vec<_> = self.bodies.iter().map(|body| self.form(body)).collect();
-        let plain = forms.iter().all(|form| *form == forms[0] && form.0 != ContactModel::Nodal)
-            && self.pairs.iter().all(|pair| pair.model != Some(ContactModel::Nodal));
+        let models: Vec<_> = self.bodies.iter().map(|body| self.model_of(body)).collect();
+        let clouds: Vec<_> =
+            self.bodies.iter().map(|body| body.all_shapes().any(Shape::is_cloud)).collect();
+        // Then only the listed pairs of rigid bodies need a look.
+        let alike = models.iter().all(|model| *model == models[0])
+            && self.refusal(models[0], [false; 2], clouds.contains(&true)).is_none();
+        let mut has_pair = vec![false; self.bodies.len()];
+        listed.keys().for_each(|pair| has_pair[pair[0] as usize] = true);
         for (a, first) in self.bodies.iter().enumerate() {
-            if !first.kind.is_dynamic() || (plain && first.kind == BodyKind::Rigid) {
+            if !first.kind.is_dynamic() || (alike && first.kind == BodyKind::Rigid && !has_pair[a])
+            {
                 continue;
             }
             for (b, second) in self
@@ -132,36 +199,67 @@ impl Scene {
                 .filter(|(b, second)| (first.kind, a) < (second.kind, *b))
             {
                 let pair = listed.get(&[a as u32, b as u32]).map(|index| &self.pairs[*index]);
-                let (model, exponent) = pair
-                    .map_or((None, None), |pair| (pair.model, pair.choices().numbers[EXPONENT]));
-                let (cause, remedy) = if pair.is_some_and(|pair| pair.collide == Some(false)) {
-                    continue;
-                } else if second.kind == BodyKind::Soft {
-                    ("are both soft, and soft bodies cannot touch each other", "`collide = false`")
-                } else if forms[a].0 != forms[b].0 && model.is_none() {
-                    ("have different contact models", "the `model` to use")
-                } else if forms[a].1 != forms[b].1 && exponent.is_none() {
-                    ("have different contact exponents", "the `exponent` to use")
-                } else if model.unwrap_or(forms[a].0) == ContactModel::Nodal
-                    && first.kind != BodyKind::Soft
-                {
-                    ("have `nodal` contact, which needs a soft body", "`model = \"point\"`")
-                } else if model.unwrap_or(forms[a].0) == ContactModel::Hydroelastic
-                    && first.kind == BodyKind::Soft
-                {
-                    (
-                        "have `hydroelastic` contact, which a soft body cannot have",
-                        "`model = \"point\"`",
-                    )
+                let (model, exponent) =
+                    pair.map_or((None, None), |pair| (pair.model, pair.exponent));
+                let refusal = if pair.is_some_and(|pair| pair.collide == Some(false)) {
+                    None
+                } else if models[a].0 != models[b].0 && model.is_none() {
+                    Some(["have different contact models", "the `model` to use"])
+                } else if models[a].1 != models[b].1 && exponent.is_none() {
+                    Some(["have different contact exponents", "the `exponent` to use"])
                 } else {
-                    continue;
+                    let soft = [first, second].map(|body| body.kind == BodyKind::Soft);
+                    self.refusal(
+                        (model.unwrap_or(models[a].0), exponent.unwrap_or(models[a].1)),
+                        soft,
+                        clouds[a] || clouds[b],
+                    )
                 };
-                return fault(
-                    format!("body.{a}"),
-                    format!("and `{}` {cause}: add a [[pair]] of them with {remedy}", second.name),
-                );
+                if let Some([cause, remedy]) = refusal {
+                    return fault(
+                        format!("body.{a}"),
+                        format!(
+                            "and `{}` {cause}: add a [[pair]] of them with {remedy}",
+                            second.name
+                        ),
+                    );
+                }
             }
         }
         Ok(())
+    }
+
+    /// Why a model has no meaning for an ordered pair, and what would have.
+    fn refusal(
+        &self,
+        (model, exponent): (ContactModel, f64),
+        soft: [bool; 2],
+        cloud: bool,
+    ) -> Option<[&'static str; 2]> {
+        let (point, either) = ("`model = \"point\"`", "`model = \"point\"` or `\"penalty\"`");
+        Some(match model {
+            _ if soft[1] && self.dimension() == 2 => [
+                "are both soft, and in the plane soft bodies cannot touch each other",
+                "`collide = false`",
+            ],
+            ContactModel::Penalty if exponent != 1.0 => {
+                ["have `penalty` contact, which has no `exponent`", "`exponent = 1`"]
+            }
+            ContactModel::Penalty => return None,
+            _ if cloud => [
+                "meet at points or a polyline, which need `penalty` contact",
+                "`model = \"penalty\"`",
+            ],
+            ContactModel::Nodal if !soft[0] => {
+                ["have `nodal` contact, which needs a soft body", point]
+            }
+            ContactModel::Nodal if soft[1] => {
+                ["have `nodal` contact, which two soft bodies cannot have", either]
+            }
+            ContactModel::Hydroelastic if soft[0] => {
+                ["have `hydroelastic` contact, which a soft body cannot have", either]
+            }
+            _ => return None,
+        })
     }
 }

@@ -7,10 +7,11 @@ use std::time::SystemTime;
 use rustc_hash::FxHashMap;
 
 use super::check::MOST_ELEMENTS;
+use super::values::Seeds;
 use super::{Numbers, Scene, Shape};
 use crate::error::Error;
 use crate::formats::MeshFile;
-use crate::geometry::{Boundary, Mesh};
+use crate::geometry::{Boundary, Mesh, tetrahedra};
 use crate::math::Vec3;
 
 const DEFAULT_CELLS: usize = 4;
@@ -20,8 +21,8 @@ const DEFAULT_CELLS: usize = 4;
 pub enum Purpose {
     Hull,
     Surface,
-    /// A surface with a pressure field.
-    Field,
+    /// A surface with a pressure field, and the bits of the cell that it is filled with if it needs that.
+    Field(Option<u64>),
 }
 
 /// A file's surface, and when the file was last changed and how long it was.
@@ -37,7 +38,7 @@ impl std::fmt::Debug for Surfaces {
     }
 }
 
-fn points(vertices: &[Numbers]) -> Vec<Vec3> {
+pub fn points(vertices: &[Numbers]) -> Vec<Vec3> {
     let point = |v: &Numbers| Vec3::from_fn(|axis| v.as_slice().get(axis).copied().unwrap_or(0.0));
     vertices.iter().map(point).collect()
 }
@@ -82,33 +83,66 @@ fn surface_of(file: MeshFile, purpose: Purpose) -> Result<Boundary, String> {
         return Boundary::hull(&file.vertices);
     }
     if file.tetrahedra.is_empty() {
-        return Boundary::from_triangles(file.vertices, file.triangles);
+        let surface = Boundary::from_triangles(file.vertices, file.triangles)?;
+        return match purpose {
+            Purpose::Field(cell) if !surface.has_field() && !surface.is_open() => {
+                Boundary::from_tetrahedra(
+                    &Arc::new(surface).filled(cell.map(f64::from_bits))?,
+                    true,
+                )
+            }
+            _ => Ok(surface),
+        };
     }
     let mesh = Mesh { dimension: 3, vertices: file.vertices, elements: file.tetrahedra };
     match mesh.elements.iter().position(|element| mesh.is_flat(element)) {
         Some(flat) => Err(format!("has no volume in tetrahedron {flat}, counted from 0")),
-        None => Boundary::from_tetrahedra(&mesh, purpose == Purpose::Field),
+        None => Boundary::from_tetrahedra(&mesh, purpose != Purpose::Surface),
+    }
+}
+
+/// A resolution in the units of a shape's file.
+fn cell_of(shape: &Shape, resolution: Option<f64>) -> Option<f64> {
+    match shape {
+        Shape::Mesh { scale, .. } | Shape::Convex { scale, .. } => {
+            Some(resolution? / scale.unwrap_or(1.0))
+        }
+        _ => resolution,
     }
 }
 
 impl Scene {
-    /// A soft body's elements.
-    pub(super) fn soft_mesh(&self, shape: &Shape) -> Result<Mesh, String> {
-        let dimension = self.dimension();
+    /// A soft body's elements. A box's fill the unit cube.
+    pub(super) fn soft_mesh(&self, shape: &Shape, resolution: Option<f64>) -> Result<Mesh, String> {
+        let (dimension, cell) = (self.dimension(), cell_of(shape, resolution));
+        let filled = || self.surface(shape, false, None)?.ok_or(NO_SOURCE)?.filled(cell);
         let mesh = match shape {
             Shape::Box { cells, .. } => {
                 Mesh::grid(cells.as_deref().unwrap_or(&[DEFAULT_CELLS; 3][..dimension]))
             }
             Shape::Mesh { file: Some(file), vertices: None, elements: None, .. } => {
                 let path = self.resolve(file);
-                MeshFile::read(&path)
-                    .and_then(|file| file.into_solid(dimension, &path))
-                    .map_err(bad_file)?
+                match MeshFile::read(&path).map_err(bad_file)? {
+                    file if dimension == 3 && file.tetrahedra.is_empty() => filled()?,
+                    file => file.into_solid(dimension, &path).map_err(bad_file)?,
+                }
             }
             Shape::Mesh {
                 file: None, vertices: Some(vertices), elements: Some(elements), ..
-            } => Mesh::from_lists(dimension, points(vertices), elements)?,
-            _ => return Err(NO_SOURCE.into()),
+            } if dimension == 2 || elements.iter().any(|element| element.len() != 3) => {
+                Mesh::from_lists(dimension, points(vertices), elements)?
+            }
+            Shape::Mesh { .. } | Shape::Convex { .. } => filled()?,
+            _ => {
+                let solid = Seeds::plain(3, |seeds| seeds.shape(&[], shape, None).0);
+                let samples = solid.samples(24, f64::INFINITY);
+                tetrahedra(
+                    &solid,
+                    solid.distribution().volume,
+                    samples.mean_weight * samples.points.len() as f64,
+                    cell,
+                )?
+            }
         };
         within_limit(mesh.elements.len()).map(|()| mesh)
     }
@@ -118,8 +152,13 @@ impl Scene {
         &self,
         shape: &Shape,
         compliant: bool,
+        resolution: Option<f64>,
     ) -> Result<Option<Arc<Boundary>>, String> {
-        let purpose = if compliant { Purpose::Field } else { Purpose::Surface };
+        let purpose = if compliant {
+            Purpose::Field(cell_of(shape, resolution).map(f64::to_bits))
+        } else {
+            Purpose::Surface
+        };
         let surface = match shape {
             Shape::Convex { file: Some(file), vertices: None, .. } => {
                 self.surface_in(file, Purpose::Hull)?
@@ -138,9 +177,11 @@ impl Scene {
             _ => return Ok(None),
         };
         if compliant && !surface.has_field() {
-            return Err("is a surface that is open or not convex, so it has no pressure field: give the body \
-                `contact = { rigid = true }`, or tetrahedra in a VTK file, or `type = \"convex\"` for its hull"
-                .into());
+            return Err(
+                "is an open surface, so it has no pressure field: close it, give the body \
+                `contact = { rigid = true }`, or give `type = \"convex\"` for its hull"
+                    .into(),
+            );
         }
         Ok(Some(surface))
     }

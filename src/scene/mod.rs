@@ -7,10 +7,13 @@ mod custom;
 mod edit;
 mod laws;
 mod meshes;
+mod params;
 mod parts;
 mod settings;
 mod shape;
+mod soft;
 mod source;
+mod topology;
 mod values;
 mod warnings;
 
@@ -19,6 +22,7 @@ use std::sync::Arc;
 pub use body::{Body, Keyframe, Material, Pin};
 pub use custom::{CustomEnergy, Point};
 pub use edit::NewValue;
+pub use params::ContactParams;
 use serde::{Deserialize, Serialize};
 pub use settings::{
     Analysis, Cone, ContactSettings, Integrator, Numbers, Pair, SimulationSettings,
@@ -28,6 +32,8 @@ pub use shape::{Part, Shape};
 pub use crate::contact::ContactModel;
 use crate::dynamics::{BodyId, Model, Simulation};
 use crate::error::{Error, Result, suggestion};
+use crate::geometry::DistanceFunction;
+use crate::math::Vec3;
 
 /// Bodies, their contact and how to step them. Its fields are the keys of a scene file.
 ///
@@ -66,6 +72,8 @@ pub struct Scene {
     #[serde(skip)]
     energies: Vec<CustomEnergy>,
     #[serde(skip)]
+    distances: Vec<(usize, DistanceFunction)>,
+    #[serde(skip)]
     source: Option<Arc<source::Source>>,
     /// What [`Scene::set`] has changed since the source was read.
     #[serde(skip)]
@@ -97,6 +105,33 @@ impl Scene {
     /// Adds an energy of your own.
     pub fn add_energy(&mut self, energy: CustomEnergy) {
         self.energies.push(energy);
+    }
+
+    /// Gives a body a signed distance of your own, which `penalty` contact uses in place of its shape's.
+    ///
+    /// The function takes a point of the body's frame, and gives the distance, negative inside, and
+    /// its gradient. The shape still gives the body's mass, its samples and its bounds; a plane has no
+    /// bounds. If the distance can be too large, or its zero lie outside those bounds, give by how
+    /// much as `distance_error`. `distance_scale` s makes it s f(x/s).
+    ///
+    /// ```
+    /// use osculate::{Body, ContactModel, Scene, Shape, Vec3};
+    ///
+    /// let mut scene = Scene::new(1.0);
+    /// scene.contact.model = Some(ContactModel::Penalty);
+    /// let bowl = scene.add(Body::fixed("bowl", Shape::plane()));
+    /// scene.set_distance(bowl, |x: Vec3| (1.0 - x.norm(), -x.unit()));
+    /// let ball = scene.add(Body::rigid("ball", Shape::sphere(0.1)));
+    /// assert!(scene.build()?.probe(ball, [0.901, 0.0, 0.0])?.force.x < 0.0);
+    /// # Ok::<(), osculate::Error>(())
+    /// ```
+    pub fn set_distance(
+        &mut self,
+        body: BodyId,
+        function: impl Fn(Vec3) -> (f64, Vec3) + Send + Sync + 'static,
+    ) {
+        self.distances.retain(|given| given.0 != body.0);
+        self.distances.push((body.0, DistanceFunction(Arc::new(function))));
     }
 
     /// The contact values of one pair, which is listed now if it was not.

@@ -4,14 +4,50 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use super::build::Form;
+use super::meshes::points;
+use super::topology::Form;
 use super::values::Seeds;
 use super::{Body, Numbers, Shape};
-use crate::geometry::{self, Boundary, Kind, Part, Polyhedron};
+use crate::contact::ContactLaw;
+use crate::geometry::{self, Boundary, Field, Kind, Part, Polyhedron, Samples};
 use crate::math::{Pose, Quat, Real, Vec3};
 
-/// The facets made so far, so that equal shapes share them: by kind, surface or count, and sizes.
-pub type SharedFacets<T> = FxHashMap<(Kind, usize, [u64; 7]), Arc<Polyhedron<T>>>;
+/// The samples around a curved shape: by default, and where they only guard a soft body.
+const SAMPLES_AROUND: [usize; 2] = [96, 24];
+
+/// Tells shapes apart: by kind, surface or count, and sizes.
+type Key = (Kind, usize, [u64; 7]);
+
+/// The facets and samples made so far, so that equal shapes share them.
+pub struct Shared<T> {
+    facets: FxHashMap<Key, Arc<Polyhedron<T>>>,
+    samples: FxHashMap<Key, Arc<Samples<T>>>,
+}
+
+impl<T> Default for Shared<T> {
+    fn default() -> Self {
+        Self { facets: FxHashMap::default(), samples: FxHashMap::default() }
+    }
+}
+
+/// What `make` gives for a shape and one more number, or gave for an equal one without derivatives.
+fn shared<T: Real, V>(
+    made: &mut FxHashMap<Key, Arc<V>>,
+    shape: &geometry::Shape<T>,
+    source: usize,
+    more: T,
+    make: impl FnOnce() -> V,
+) -> Arc<V> {
+    let ([x, y, z], [bottom, top]) = (shape.half.to_array(), shape.end_radii);
+    let sizes = [x, y, z, shape.radius, bottom, top, more];
+    if !sizes.iter().all(|size| size.value().is_infinite() || (*size - size.value()).vanishes()) {
+        return Arc::new(make());
+    }
+    Arc::clone(
+        made.entry((shape.kind, source, sizes.map(|size| size.value().to_bits())))
+            .or_insert_with(|| Arc::new(make())),
+    )
+}
 
 impl<T: Real> Seeds<'_, T> {
     pub fn sizes(&mut self, table: &[&str], key: &str, values: &Numbers) -> Vec3<T> {
@@ -19,11 +55,11 @@ impl<T: Real> Seeds<'_, T> {
     }
 
     /// A shape without its facets, and its scale.
-    fn shape(
+    pub fn shape(
         &mut self,
         table: &[&str],
         shape: &Shape,
-        surface: Option<&Boundary>,
+        surface: Option<&Arc<Boundary>>,
     ) -> (geometry::Shape<T>, T) {
         let dimension = self.dimension;
         let shape = match (shape, surface) {
@@ -53,6 +89,9 @@ impl<T: Real> Seeds<'_, T> {
                 let scale = self.number(table, "scale", scale.unwrap_or(1.0));
                 return (geometry::Shape::bounded_by(surface, scale), scale);
             }
+            (Shape::Points { vertices } | Shape::Polyline { vertices }, _) => {
+                geometry::Shape::cloud(&points(vertices))
+            }
             _ => geometry::Shape::plane(dimension),
         };
         (shape, T::zero())
@@ -63,8 +102,8 @@ impl<T: Real> Seeds<'_, T> {
         &mut self,
         body: &Body,
         form: &Form,
-        slab: T,
-        shared: &mut SharedFacets<T>,
+        law: &ContactLaw<T>,
+        made: &mut Shared<T>,
     ) -> Vec<Part<T>> {
         let parts =
             body.all_shapes().zip(&form.surfaces).enumerate().map(|(index, (written, surface))| {
@@ -74,7 +113,7 @@ impl<T: Real> Seeds<'_, T> {
                 } else {
                     &[&body.name, "shape"]
                 };
-                let (mut shape, scale) = self.shape(table, written, surface.as_deref());
+                let (mut shape, scale) = self.shape(table, written, surface.as_ref());
                 let mut offset = listed.map(|part| {
                     let origin =
                         self.vector(&[table, &["position"]].concat(), &part.position, Vec3::zero());
@@ -87,40 +126,74 @@ impl<T: Real> Seeds<'_, T> {
                         ),
                     )
                 });
-                if let Some(surface) = surface {
-                    let centred = Pose::translation(Vec3::of(surface.centre) * scale);
+                let centre = surface.as_ref().map(|surface| Vec3::of(surface.centre) * scale);
+                if let Some(centred) = centre.map(Pose::translation) {
                     offset = Some(offset.map_or(centred, |offset| offset.carrying(&centred)));
                 }
+                if let Some(function) = form.distance.clone() {
+                    shape.field = Some(Field::Given {
+                        function,
+                        scale: law.penalty.distance_scale,
+                        centre: centre.unwrap_or(Vec3::zero()),
+                    });
+                }
+                let sampling = sampling(body, form, &shape);
+                let source = |count: usize| {
+                    surface.as_ref().map_or(count, |surface| Arc::as_ptr(surface).addr())
+                };
                 if surface.is_some()
                     || form.in_patches
-                    || (form.meets_any_shape && shape.kind == Kind::Box)
+                    || (shape.kind == Kind::Box && (form.meets_any_shape || sampling.is_some()))
                 {
                     // A rigid ball can sink in whole, and its patch then has every facet.
                     let quick = form.crowded || (!form.field && shape.kind != Kind::Cone);
                     let around = shape.facets_around(form.resolution, quick);
-                    let slab = if form.field && shape.is_plane() { slab } else { T::of(1.0) };
-                    let make =
-                        || {
-                            Arc::new(surface.as_ref().map_or_else(
-                                || shape.faceted(around, slab),
-                                |s| s.polyhedron(scale),
-                            ))
-                        };
-                    let [bottom, top] = shape.end_radii;
-                    let sizes =
-                        [shape.half.x, shape.half.y, shape.half.z, shape.radius, bottom, top, slab];
-                    let facets = if sizes.iter().all(|size| (*size - size.value()).vanishes()) {
-                        let source =
-                            surface.as_ref().map_or(around, |surface| Arc::as_ptr(surface).addr());
-                        let key = (shape.kind, source, sizes.map(|size| size.value().to_bits()));
-                        Arc::clone(shared.entry(key).or_insert_with(make))
+                    let slab = if form.field && shape.is_plane() {
+                        law.slab_thickness
                     } else {
-                        make()
+                        T::of(1.0)
                     };
-                    (shape.facets, shape.bulge) = (Some(facets), shape.bulge_of(around));
+                    let make = || {
+                        surface.as_ref().map_or_else(
+                            || shape.faceted(around, slab),
+                            |surface| surface.polyhedron(scale),
+                        )
+                    };
+                    (shape.facets, shape.bulge) = (
+                        Some(shared(&mut made.facets, &shape, source(around), slab, make)),
+                        shape.bulge_of(around),
+                    );
                 }
-                Part { shape, offset }
+                let lifted =
+                    |vertices| points(vertices).into_iter().map(Vec3::of).collect::<Vec<_>>();
+                let samples = match written {
+                    Shape::Points { vertices } => {
+                        Some(Arc::new(Samples::of_points(&lifted(vertices))))
+                    }
+                    Shape::Polyline { vertices } => {
+                        Some(Arc::new(Samples::of_polyline(&lifted(vertices))))
+                    }
+                    _ => sampling.map(|(around, spacing)| {
+                        shared(&mut made.samples, &shape, source(around), T::of(spacing), || {
+                            shape.samples(around, spacing)
+                        })
+                    }),
+                };
+                Part { shape, offset, samples }
             });
         parts.collect()
     }
+}
+
+/// The arguments of [`geometry::Shape::samples`], if a shape needs samples.
+fn sampling<T: Real>(body: &Body, form: &Form, shape: &geometry::Shape<T>) -> Option<(usize, f64)> {
+    let (own, [shortest, longest]) = (form.in_penalty && body.kind.is_dynamic(), form.soft_edges);
+    let thin = 2.0 * shape.thickness < longest;
+    let around = match form.resolution {
+        Some(_) if own => shape.facets_around(form.resolution, true),
+        _ => SAMPLES_AROUND[usize::from(!own)],
+    };
+    let spacing =
+        form.resolution.filter(|_| own).unwrap_or(if thin { shortest } else { f64::INFINITY });
+    (own || thin).then_some((around, spacing))
 }

@@ -2,7 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::contact::{ContactModel, FrictionSmoothing};
+use super::laws::Choices;
+use crate::contact::{ContactModel, FrictionNormal, FrictionSmoothing};
 
 /// A vector or a quaternion, or the one number that a rotation needs in the plane.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -126,6 +127,13 @@ pub enum Cone {
     Circular,
 }
 
+/// The keys and values of those of a table's numbers that are given.
+macro_rules! given {
+    ($table:expr; $($key:ident),*) => {
+        [$((stringify!($key), $table.$key)),*].into_iter().filter_map(|(key, value)| Some((key, value?)))
+    };
+}
+
 macro_rules! contact_table {
     ($(#[$doc:meta])* $name:ident { $($own:tt)* }) => {
         $(#[$doc])*
@@ -135,13 +143,13 @@ macro_rules! contact_table {
             $($own)*
             /// `point` by default.
             pub model: Option<ContactModel>,
-            /// k, in N/mⁿ (`nodal`: 1/s²). 1e6 by default.
+            /// k, in N/mⁿ (`nodal`: 1/s²). 1e6 by default. Under `penalty` it is in Pa/m, and 1e9.
             pub stiffness: Option<f64>,
             /// n, at least 1. 1 by default, and 1.5 for Hertz's law.
             pub exponent: Option<f64>,
             /// E of `hydroelastic` contact: the pressure at a body's core, in Pa. 1e7 by default.
             pub modulus: Option<f64>,
-            /// d, in s/m. 1 by default (`nodal`: 0).
+            /// d, in s/m. 1 by default (`nodal` and `penalty`: 0).
             pub dissipation: Option<f64>,
             /// Coulomb's μ. 0.5 by default.
             pub friction: Option<f64>,
@@ -153,22 +161,27 @@ macro_rules! contact_table {
             pub friction_smoothing: Option<FrictionSmoothing>,
             /// The set of forces that friction can exert.
             pub cone: Option<Cone>,
+            /// Half the width over which the ramp of `penalty` contact bends, in metres. 0.005 by default.
+            pub smoothing: Option<f64>,
+            /// The distance at which its pressure starts, in metres. 0.001 by default.
+            pub threshold: Option<f64>,
+            /// Added to that for samples of what is no collider, in metres. 0 by default.
+            pub padding: Option<f64>,
+            /// A sample exerts nothing if the cosine between its normal and the collider's is over this. 0 by default.
+            pub max_alignment: Option<f64>,
+            /// The normal across which a sample's friction acts.
+            pub friction_normal: Option<FrictionNormal>,
+            /// The width that gives lone points and polylines an area, in metres. 1 by default.
+            pub length_scale: Option<f64>,
         }
 
         impl $name {
-            fn shared_choices(&self) -> super::laws::Choices {
-                super::laws::Choices {
-                    model: self.model,
-                    rigid: None,
-                    smoothing: self.friction_smoothing,
-                    numbers: [
-                        self.stiffness, self.exponent, self.dissipation,
-                        self.friction, self.viscous_friction,                         self.stiction_velocity,
-                        self.modulus,
-                        None,
-
-                    ],
-                }
+            fn shared_choices(&self) -> Choices {
+                let numbers = given!(self; stiffness, exponent, dissipation, friction, viscous_friction,
+                    stiction_velocity, modulus, smoothing, threshold, padding, max_alignment, length_scale);
+                let Self { model, friction_smoothing, friction_normal, .. } = *self;
+                let numbers = numbers.collect();
+                Choices { model, friction_smoothing, friction_normal, numbers, ..Choices::default() }
             }
         }
     };
@@ -179,10 +192,16 @@ contact_table! {
     ContactSettings {
         /// Whether the body has no pressure field under `hydroelastic` contact. It has one by default.
         pub rigid: Option<bool>,
-        /// The edge length of the facets that a curved shape has under `hydroelastic` contact, in metres.
+        /// The size of the facets, samples or tetrahedra that a shape is given, in metres. By default it follows the shape's.
         pub resolution: Option<f64>,
         /// The depth at which a compliant plane's pressure is its modulus, in metres. 0.01 by default.
         pub slab_thickness: Option<f64>,
+        /// Whether the body gives a distance to the samples of `penalty` contact. It does by default.
+        pub collider: Option<bool>,
+        /// How much that distance may overstate, in metres. 0 by default.
+        pub distance_error: Option<f64>,
+        /// Scales a [distance of your own](super::Scene::set_distance). 1 by default.
+        pub distance_scale: Option<f64>,
     }
 }
 
@@ -197,9 +216,12 @@ contact_table! {
 }
 
 impl ContactSettings {
-    pub(super) fn choices(&self) -> super::laws::Choices {
-        let mut choices = super::laws::Choices { rigid: self.rigid, ..self.shared_choices() };
-        choices.numbers[super::laws::SLAB] = self.slab_thickness;
+    pub(super) fn choices(&self) -> Choices {
+        let mut choices =
+            Choices { rigid: self.rigid, collider: self.collider, ..self.shared_choices() };
+        choices
+            .numbers
+            .extend(given!(self; slab_thickness, resolution, distance_error, distance_scale));
         choices
     }
 
@@ -209,7 +231,7 @@ impl ContactSettings {
 }
 
 impl Pair {
-    pub(super) fn choices(&self) -> super::laws::Choices {
+    pub(super) fn choices(&self) -> Choices {
         self.shared_choices()
     }
 

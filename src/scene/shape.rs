@@ -53,12 +53,22 @@ pub enum Shape {
     },
     /// The convex hull of some points. It keeps their origin.
     Convex {
-        /// An OBJ or legacy VTK file, relative to the scene's file.
+        /// An OBJ, STL or legacy VTK file, relative to the scene's file.
         file: Option<PathBuf>,
         /// In place of a file: the points.
         vertices: Option<Vec<Numbers>>,
         /// Multiplies all coordinates. 1 by default.
         scale: Option<f64>,
+    },
+    /// Lone points, which are samples of `penalty` contact and nothing else.
+    Points {
+        /// In the body's frame, whose origin is its centre of mass.
+        vertices: Vec<Numbers>,
+    },
+    /// A line, which gives samples to `penalty` contact and nothing else.
+    Polyline {
+        /// In order, in the body's frame, whose origin is its centre of mass.
+        vertices: Vec<Numbers>,
     },
     /// Stands in for the `shape` of a body that has `shapes`.
     #[default]
@@ -66,7 +76,7 @@ pub enum Shape {
     Parts,
     /// A surface of triangles, or tetrahedra, or in the plane a soft body's triangles. It keeps their origin.
     Mesh {
-        /// An OBJ or legacy VTK file, relative to the scene's file.
+        /// An OBJ, STL or legacy VTK file, relative to the scene's file.
         file: Option<PathBuf>,
         /// In place of a file: the vertices.
         vertices: Option<Vec<Numbers>>,
@@ -127,9 +137,23 @@ impl Shape {
         }
     }
 
-    /// The convex hull of an OBJ or legacy VTK file.
+    /// The convex hull of an OBJ, STL or legacy VTK file.
     pub fn convex_file(file: impl Into<PathBuf>) -> Self {
         Self::Convex { file: Some(file.into()), vertices: None, scale: None }
+    }
+
+    /// Lone points.
+    pub fn points(points: &[[f64; 3]]) -> Self {
+        Self::Points { vertices: points.iter().map(|point| (*point).into()).collect() }
+    }
+
+    /// A line through some points.
+    pub fn polyline(points: &[[f64; 3]]) -> Self {
+        Self::Polyline { vertices: points.iter().map(|point| (*point).into()).collect() }
+    }
+
+    pub(super) fn is_cloud(&self) -> bool {
+        matches!(self, Self::Points { .. } | Self::Polyline { .. })
     }
 
     /// This shape as a part of a body, at a position in the body's frame.
@@ -148,7 +172,7 @@ impl Shape {
         *self == Self::Parts
     }
 
-    /// The mesh of an OBJ or legacy VTK file.
+    /// The mesh of an OBJ, STL or legacy VTK file.
     pub fn mesh_file(file: impl Into<PathBuf>) -> Self {
         Self::Mesh { file: Some(file.into()), vertices: None, elements: None, scale: None }
     }

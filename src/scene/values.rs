@@ -3,14 +3,12 @@
 //! Each of the scene's numbers passes through [`Seeds`] under its path. That one hook gives every
 //! number a sensitivity, reads its value, and lists the paths that there are.
 
-use std::sync::Arc;
+use super::parts::Shared;
+use super::topology::{Form, Topology};
+use super::{Body, Numbers, Scene};
+use crate::dynamics::{BodyKind, BodyParameters, Motion, Parameters, Waypoint};
 
-use super::build::{Form, Topology};
-use super::parts::SharedFacets;
-use super::{Body, Numbers, Scene, Shape};
-use crate::dynamics::{BodyKind, BodyParameters, Motion, Parameters, SoftParameters, Waypoint};
-use crate::energy::{Elastic, Solid};
-use crate::geometry::{Distribution, Mesh};
+use crate::geometry::Distribution;
 use crate::math::{Pose, Quat, Real, Vec3};
 
 pub const AXES: [&str; 3] = ["x", "y", "z"];
@@ -32,6 +30,13 @@ pub struct Seeds<'a, T> {
 
 fn component(values: &Option<Numbers>, index: usize) -> Option<f64> {
     values.as_ref().map(|values| values.as_slice()[index])
+}
+
+impl Seeds<'_, f64> {
+    /// Runs `work` on the scene's numbers as they are.
+    pub fn plain<R>(dimension: usize, work: impl FnOnce(&mut Seeds<f64>) -> R) -> R {
+        work(&mut Seeds { dimension, visit: &mut |_, value| value })
+    }
 }
 
 impl<T: Real> Seeds<'_, T> {
@@ -75,19 +80,6 @@ impl<T: Real> Seeds<'_, T> {
             .normalised()
     }
 
-    /// The factors that a soft body's mesh is stretched by.
-    fn stretch(&mut self, body: &Body) -> Vec3<T> {
-        let table = &[&body.name, "shape"];
-        match &body.shape {
-            Shape::Box { size, .. } => self.sizes(table, "size", size),
-            Shape::Mesh { scale, .. } => {
-                let scale = self.number(table, "scale", scale.unwrap_or(1.0));
-                Vec3::new(scale, scale, scale)
-            }
-            _ => Vec3::zero(),
-        }
-    }
-
     /// Sets a rigid body's mass and inertia, and places its parts from its centre of mass.
     fn weigh(&mut self, body: &Body, values: &mut BodyParameters<T>) {
         let solids = values.parts.iter().map(|part| {
@@ -117,7 +109,7 @@ impl<T: Real> Seeds<'_, T> {
         }
     }
 
-    fn mass(&mut self, body: &Body, volume: T) -> T {
+    pub fn mass(&mut self, body: &Body, volume: T) -> T {
         let table = &[body.name.as_str()];
         let mass = body.mass.map_or_else(
             || self.number(table, "density", body.density.unwrap_or(1000.0)) * volume,
@@ -155,52 +147,6 @@ impl<T: Real> Seeds<'_, T> {
         });
         waypoints.collect()
     }
-
-    /// A soft body's parameters and mass, and its vertices in the world.
-    fn soft(
-        &mut self,
-        body: &Body,
-        mesh: &Arc<Mesh>,
-        pose: Pose<T>,
-    ) -> (SoftParameters<T>, T, Vec<Vec3<T>>) {
-        let (material, table) = (body.material.unwrap_or_default(), &[&body.name, "material"]);
-        let (young, poisson) = (
-            self.number(table, "young", material.young),
-            self.number(table, "poisson", material.poisson),
-        );
-        let stretch = self.stretch(body);
-        let rest: Vec<_> =
-            mesh.vertices.iter().map(|vertex| Vec3::of(*vertex).times(stretch)).collect();
-        let solid =
-            Solid::new(Arc::clone(mesh), &rest, Elastic::new(material.model, young, poisson));
-        let volumes = solid.lumped_volumes();
-        let volume = volumes.iter().fold(T::zero(), |sum, volume| sum + *volume);
-        let mass = self.mass(body, volume);
-        let positions: Vec<_> = rest.iter().map(|vertex| pose.world_point(*vertex)).collect();
-        let mut springs = Vec::new();
-        for (index, pin) in body.pin.iter().enumerate() {
-            if let Some(stiffness) = pin.stiffness {
-                let stiffness =
-                    self.number(&[&body.name, "pin", &index.to_string()], "stiffness", stiffness);
-                springs.extend(pin.held(&positions).map(|vertex| (vertex, stiffness)));
-            }
-        }
-        let masses = volumes.iter().map(|share| *share * mass / volume).collect();
-        (SoftParameters { solid: Arc::new(solid), masses, springs }, mass, positions)
-    }
-}
-
-impl super::Pin {
-    /// The vertices that lie in the box, give or take rounding.
-    pub(super) fn held<T: Real>(&self, positions: &[Vec3<T>]) -> impl Iterator<Item = usize> {
-        let slack = 1e-12 * positions.iter().map(|x| x.value().max_abs()).fold(0.0, f64::max);
-        let ranges = || self.min.as_slice().iter().zip(self.max.as_slice()).enumerate();
-        (0..positions.len()).filter(move |&vertex| {
-            ranges().all(|(axis, (min, max))| {
-                (min - slack..=max + slack).contains(&positions[vertex][axis].value())
-            })
-        })
-    }
 }
 
 impl Scene {
@@ -214,15 +160,16 @@ impl Scene {
         let gravity = seeds.vector(&["simulation", "gravity"], &self.simulation.gravity, down);
         let (positions, orientations, velocities, forces) = Default::default();
         let mut start = Motion { positions, orientations, velocities, forces };
-        let mut facets = SharedFacets::default();
+        let mut shared = Shared::default();
         let bodies: Vec<_> = self
             .bodies
             .iter()
             .zip(&topology.forms)
-            .map(|(body, form)| self.body_parameters(body, form, seeds, &mut facets, &mut start))
+            .map(|(body, form)| self.body_parameters(body, form, seeds, &mut shared, &mut start))
             .collect();
         let pairs = self.pairs.iter().zip(&topology.pairs).map(|(pair, ends)| {
-            self.pair_law(pair, ends.map(|body| &bodies[body as usize].law), seeds)
+            let [own, theirs] = ends.map(|body| &bodies[body as usize].law);
+            [[own, theirs], [theirs, own]].map(|laws| self.pair_law(pair, laws, seeds))
         });
         let pairs = pairs.collect();
         let customs = self.energies.iter().map(|energy| {
@@ -239,7 +186,7 @@ impl Scene {
             };
             (values.collect(), energy.points.iter().map(offset).collect())
         });
-        let one_law = bodies.iter().all(|body| body.law.equals(&bodies[0].law));
+        let one_law = bodies.iter().all(|body| body.law.equals(bodies[0].law));
         Parameters { gravity, bodies, pairs, one_law, customs: customs.collect(), start }
     }
 
@@ -249,21 +196,20 @@ impl Scene {
         body: &Body,
         form: &Form,
         seeds: &mut Seeds<T>,
-        facets: &mut SharedFacets<T>,
+        shared: &mut Shared<T>,
         start: &mut Motion<T>,
     ) -> BodyParameters<T> {
         let (name, zero) = (body.name.as_str(), Vec3::zero());
         let mut origin = seeds.vector(&[name, "position"], &body.position, zero);
         let mut orientation =
             seeds.orientation(&[name, "orientation"], &body.orientation, Quat::identity());
-        let (law, path) =
-            (self.body_law(body, form.field, seeds), seeds.path(body, origin, orientation));
+        let (law, path) = (self.body_law(body, form, seeds), seeds.path(body, origin, orientation));
         let mut values = BodyParameters {
             mass: T::zero(),
             moments: zero,
             products: None,
             centre: zero,
-            parts: seeds.parts(body, form, law.slab_thickness, facets),
+            parts: seeds.parts(body, form, &law, shared),
             soft: None,
             law,
             origin,
@@ -279,7 +225,8 @@ impl Scene {
         }
 
         if let Some(mesh) = &form.mesh {
-            let (soft, mass, positions) = seeds.soft(body, mesh, Pose::new(origin, orientation));
+            let (soft, mass, positions) =
+                seeds.soft(body, mesh, form.skin.as_deref(), Pose::new(origin, orientation));
             let centre = positions
                 .iter()
                 .zip(&soft.masses)

@@ -1,21 +1,49 @@
 //! What a scene allows but its author may not have meant.
 
-use super::Scene;
-use super::build::{Form, Topology};
+use std::collections::BTreeSet;
+
+use super::laws::PENALTY_KEYS;
+use super::topology::{Form, Topology};
+use super::{ContactModel, Pair, Scene};
 use crate::dynamics::{BodyParameters, Model};
 
 pub fn warnings(scene: &Scene, model: &Model, topology: &Topology) -> Vec<String> {
     [sieves(model, topology), impossible_inertias(model), unused_fields(scene, topology)].concat()
 }
 
-/// A warning if the scene has keys of `hydroelastic` contact, but no such contact.
+/// A warning for each key of a contact model that the scene does not use.
 fn unused_fields(scene: &Scene, topology: &Topology) -> Vec<String> {
-    let mut tables = scene.bodies.iter().map(|body| &body.contact).chain([&scene.contact]);
-    let given =
-        tables.any(|table| table.modulus.or(table.resolution).or(table.slab_thickness).is_some());
-    let unused = given && !topology.forms.iter().any(|form| form.in_patches);
-    let warning = "`modulus`, `resolution` and `slab_thickness` have no effect without `model = \"hydroelastic\"`";
-    unused.then(|| warning.into()).into_iter().collect()
+    let tables = scene
+        .bodies
+        .iter()
+        .map(|body| body.contact.choices())
+        .chain([scene.contact.choices()])
+        .chain(scene.pairs.iter().map(Pair::choices));
+    let keys: BTreeSet<_> = tables
+        .flat_map(|table| {
+            let flags = [
+                table.collider.map(|_| "collider"),
+                table.friction_normal.map(|_| "friction_normal"),
+            ];
+            table.numbers.into_iter().map(|number| number.0).chain(flags.into_iter().flatten())
+        })
+        .collect();
+    let any = |holds: fn(&Form) -> bool| topology.forms.iter().any(holds);
+    let needed = |key: &str| match key {
+        "resolution" if any(|form| form.in_penalty || form.mesh.is_some()) => None,
+        "modulus" | "resolution" | "slab_thickness" => {
+            (!any(|form| form.in_patches)).then_some("hydroelastic")
+        }
+        _ if PENALTY_KEYS.contains(&key) || ["collider", "friction_normal"].contains(&key) => {
+            (!any(|form| form.in_penalty)).then_some("penalty")
+        }
+        _ => None,
+    };
+    keys.into_iter()
+        .filter_map(|key| {
+            Some(format!("`{key}` has no effect without `model = \"{}\"`", needed(key)?))
+        })
+        .collect()
 }
 
 /// A warning for each body with a moment of inertia over the sum of the other two, as no real one has.
@@ -35,9 +63,13 @@ fn impossible_inertias(model: &Model) -> Vec<String> {
 }
 
 /// A warning for each soft body whose vertices are so far apart that a shape fits between them.
+/// In space, guards see to that under every model but `nodal`.
 fn sieves(model: &Model, topology: &Topology) -> Vec<String> {
     let warning = |(soft, form): (usize, &Form)| {
         let (mesh, layout) = (form.mesh.as_ref()?, &model.bodies[soft]);
+        if form.skin.is_some() && model.parameters.bodies[soft].law.model != ContactModel::Nodal {
+            return None;
+        }
         let spacing = mesh.longest_edge(&model.parameters.start.positions[layout.nodes.clone()]);
         let (_, small) = model.bodies.iter().enumerate().find(|(other, _)| {
             let mut shapes = model.parameters.bodies[*other].parts.iter().map(|part| &part.shape);

@@ -16,7 +16,7 @@ pub enum Method {
     Direct,
     /// Krylov iterations, and a factorisation if they stall.
     Iterative,
-    /// As `Iterative`, but trying SSOR first, which suits a mesh.
+    /// Conjugate gradients with SSOR in single precision, and a factorisation if they stall.
     Ssor,
 }
 
@@ -61,6 +61,9 @@ impl Unknowns<'_> {
     }
 }
 
+/// A mesh of more nodes than this is never factorised to find a Newton step.
+const MOST_FACTORED: usize = 20_000;
+
 #[derive(Clone, Debug, Default)]
 pub struct LinearSolver {
     pub matrix: Hessian,
@@ -82,10 +85,34 @@ impl LinearSolver {
         self.iterative = self.use_ssor || method == Method::Iterative;
     }
 
+    /// Empties the matrix. With `keep_mesh`, a rough elasticity that it has may stay.
+    #[inline]
+    pub fn reset(&mut self, nodes: usize, symmetric: bool, keep_mesh: bool) {
+        self.matrix.reset(nodes);
+        self.matrix.is_rough = self.use_ssor && symmetric;
+        self.matrix.mesh.kept = keep_mesh;
+    }
+
+    /// Gives up on single precision, and tells whether that was in use.
+    pub fn give_up_rough(&mut self) -> bool {
+        let rough = self.use_ssor;
+        if rough {
+            (self.use_ssor, self.iterative) = (false, self.matrix.nodes() > MOST_FACTORED);
+        }
+        rough
+    }
+
+    /// xᵀ H x without the links' share.
+    pub fn smooth_curvature(&mut self, x: &[Vec3]) -> f64 {
+        let mesh =
+            if self.matrix.is_rough { self.ssor.curvature(&self.matrix.mesh, x) } else { 0.0 };
+        mesh + self.matrix.curvature_without_links(x)
+    }
+
     /// Gets ready to solve with `matrix`. Fails if it is singular, or `symmetric` and indefinite.
     pub fn prepare(&mut self, unknowns: Unknowns, symmetric: bool) -> bool {
-        if self.use_ssor && symmetric {
-            return self.ssor.prepare(&self.matrix, unknowns);
+        if self.matrix.is_rough {
+            return self.ssor.prepare(&self.matrix, unknowns, !self.matrix.mesh.kept);
         }
         match (self.iterative || self.matrix.is_one_body(), unknowns.planar) {
             (true, _) => self.krylov.blocks.compute(&self.matrix, unknowns, symmetric),
@@ -109,17 +136,13 @@ impl LinearSolver {
 
     /// Solves with a symmetric matrix, at least until the residual has fallen by `reduction`.
     pub fn solve(&mut self, unknowns: Unknowns, x: &mut [Vec3], reduction: f64) -> bool {
-        if self.use_ssor {
+        if self.matrix.is_rough {
             let limit = self.patience();
-            if self.ssor.solve(x, reduction, limit) {
-                return true;
+            let outcome = self.ssor.solve(&self.matrix.mesh, x, reduction, limit);
+            if outcome == Outcome::Stalled && self.matrix.nodes() <= MOST_FACTORED {
+                self.give_up_rough();
             }
-            // Double precision tells an indefinite matrix from one that is only too stiff.
-            self.use_ssor = false;
-            let prepared = self.prepare(unknowns, true);
-            let solved = prepared && self.solve(unknowns, x, reduction);
-            self.use_ssor = !solved && self.iterative;
-            return solved;
+            return outcome != Outcome::Indefinite;
         }
         if self.iterative {
             self.saved.clear();

@@ -1,6 +1,7 @@
 //! Minimises a sum of energies, and differentiates the minimiser. It knows no model.
 
 mod body_blocks;
+mod couplings;
 mod factor;
 mod krylov;
 mod line_search;

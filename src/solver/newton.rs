@@ -18,6 +18,14 @@ const NOISE: f64 = 1e-8;
 /// The loads are refreshed once the residual with them held has fallen by this factor.
 const REFRESH_AFTER: f64 = 0.3;
 
+/// An iteration that shrinks the residual by this factor hands its elastic Hessian on.
+const KEEP_AFTER: f64 = 0.7;
+/// A large mesh has its loads refreshed at every iteration up to this one, and in full up to the other.
+const EAGER_UNTIL: usize = 60;
+const FULL_UNTIL: usize = 10;
+/// It is quicker in two half steps once its residual has not halved in this many iterations.
+const PATIENCE: usize = 80;
+
 pub struct Problem<'a, 'e> {
     pub energies: &'a mut [&'e mut dyn Energy],
     pub unknowns: Unknowns<'a>,
@@ -42,6 +50,10 @@ pub struct Newton {
     value: f64,
     direction: Vec<Vec3>,
     start: Vec<Vec3>,
+    /// Whether the last iteration did so well that the next can use the same elasticity.
+    keep_mesh: bool,
+    /// What the last refresh of a large mesh had to make up: the gradient with actual loads less that with held ones.
+    mismatch: Vec<Vec3>,
 }
 
 #[derive(PartialEq)]
@@ -55,10 +67,11 @@ impl Newton {
     ///
     /// The energies are left evaluated at the solution, with actual loads.
     pub fn minimise(&mut self, problem: &mut Problem, v: &mut [Vec3]) -> bool {
-        self.iterations = 0;
+        (self.iterations, self.keep_mesh) = (0, false);
+        self.mismatch.clear();
         self.linear.start(problem.method);
         let mut error = self.evaluate(problem, v, Loads::Actual);
-        let (mut best, mut weight) = (error, 1.0);
+        let (mut best, mut weight, mut milestone) = (error, 1.0, (error, 0));
         loop {
             while problem.method == Method::Coupled && error > problem.tolerance && error <= best {
                 let Some(smaller) = self.coupled_step(problem, v, error) else { break };
@@ -71,21 +84,46 @@ impl Newton {
             problem.energies.iter_mut().for_each(|energy| energy.refresh(weight));
             let first = self.iterations;
             let Some(progress) = self.minimise_held(problem, v, weight) else { return false };
+            let watched = problem.method == Method::Ssor && self.iterations >= FULL_UNTIL;
+            if watched {
+                self.start.clone_from(&self.gradient);
+            }
             let previous =
                 std::mem::replace(&mut error, self.evaluate_loaded(problem, v, Loads::Actual));
             best = best.min(error);
-            if progress == Progress::AtRounding && self.iterations == first + 1 {
+            if error < 0.5 * milestone.0 {
+                milestone = (error, self.iterations);
+            } else if watched && self.iterations > milestone.1 + PATIENCE {
+                return false;
+            }
+            // A large mesh's first loads may have been held back.
+            let refreshed = first > 0 || problem.method != Method::Ssor;
+            if progress == Progress::AtRounding && self.iterations == first + 1 && refreshed {
                 // With fully refreshed loads, no step remains that the numbers can show.
                 if std::mem::replace(&mut weight, 1.0) == 1.0 {
                     return error.is_finite();
                 }
-            } else if error < 0.9 * previous {
+            } else if watched {
+                // Loads that drift one way need a longer stride, and loads that swing a shorter one.
+                weight = if self.mismatch_swings() {
+                    (weight * 0.6).max(0.1)
+                } else {
+                    (weight * 1.25).min(1.5)
+                };
+            } else if error < 0.9 * previous || problem.method == Method::Ssor {
                 weight = (weight * 1.25).min(1.0);
             } else {
                 // Refreshing in full can cycle.
                 weight = (weight * 0.5).max(0.1);
             }
         }
+    }
+
+    /// Whether the mismatch of the loads points against the last one. `start` has the held gradient.
+    fn mismatch_swings(&mut self) -> bool {
+        add_scaled(&mut self.start, -1.0, &self.gradient);
+        std::mem::swap(&mut self.start, &mut self.mismatch);
+        dot(&self.start, &self.mismatch) < 0.0
     }
 
     /// Descends with the loads held, until they are due for a refresh.
@@ -100,11 +138,14 @@ impl Newton {
         while self.iterations < MOST_ITERATIONS && error.is_finite() {
             self.iterations += 1;
             self.find_direction(problem, v, (0.5 * problem.tolerance / error).clamp(0.1, 0.3))?;
-            if self.direction_is_rounding(problem, v) {
+            let early =
+                problem.method == Method::Ssor && self.iterations < FULL_UNTIL && error > 1e-3;
+            if !early && self.direction_is_rounding(problem, v) {
                 return Some(Progress::AtRounding);
             }
-            error = self.search_line(problem, v, error)?;
-            if error <= goal {
+            let after = self.search_line(problem, v, error)?;
+            (self.keep_mesh, error) = (after < KEEP_AFTER * error, after);
+            if error <= goal || (problem.method == Method::Ssor && self.iterations < EAGER_UNTIL) {
                 return Some(Progress::Moved);
             }
         }
@@ -131,12 +172,17 @@ impl Newton {
     }
 
     fn find_direction(&mut self, problem: &mut Problem, v: &[Vec3], reduction: f64) -> Option<()> {
-        let mut solves = |curvature| {
-            self.set_steepest_descent();
-            self.linearise(problem, v, curvature)
-                && self.linear.solve(problem.unknowns, &mut self.direction, reduction)
-        };
-        (solves(Curvature::Descent) || solves(Curvature::Convex)).then_some(())
+        loop {
+            for curvature in [Curvature::Descent, Curvature::Convex] {
+                self.set_steepest_descent();
+                if self.linearise(problem, v, curvature)
+                    && self.linear.solve(problem.unknowns, &mut self.direction, reduction)
+                {
+                    return Some(());
+                }
+            }
+            self.linear.give_up_rough().then_some(())?;
+        }
     }
 
     fn direction_is_rounding(&self, problem: &Problem, v: &[Vec3]) -> bool {
@@ -161,7 +207,7 @@ impl Newton {
                 terms.fold([0.0; 2], |sum, term| [sum[0] + term[0], sum[1] + term[1]])
             };
             let smooth_slope = slope - along(0.0)[0];
-            let smooth_curvature = self.linear.matrix.curvature_without_links(&self.direction);
+            let smooth_curvature = self.linear.smooth_curvature(&self.direction);
             length = level_point(slope, |length| {
                 let [first, second] = along(length);
                 [first + smooth_slope + length * smooth_curvature, second + smooth_curvature]
@@ -174,11 +220,11 @@ impl Newton {
             add_scaled(v, length, &self.direction);
             let after = self.evaluate(problem, v, Loads::Held);
             // Near the solution the value's change drowns in rounding; the gradient still tells.
-            let still_falling = dot(&self.gradient, &self.direction) <= 0.0;
+            let still_falling = || dot(&self.gradient, &self.direction) <= 0.0;
             let no_hump = problem.convex || self.value - value <= 1e-9 * value.abs();
             let lower = self.value <= value + 1e-4 * length * slope;
             if self.value.is_finite()
-                && (lower || after < 0.5 * error || (still_falling && no_hump))
+                && (lower || after < 0.5 * error || (no_hump && still_falling()))
             {
                 return Some(after);
             }
@@ -212,11 +258,12 @@ impl Newton {
 
     /// Assembles a matrix at the last velocities evaluated, and gets ready to solve with it.
     pub fn linearise(&mut self, problem: &mut Problem, v: &[Vec3], curvature: Curvature) -> bool {
-        self.linear.matrix.reset(v.len());
+        let symmetric = curvature != Curvature::Jacobian;
+        self.linear.reset(v.len(), symmetric, std::mem::take(&mut self.keep_mesh));
         for energy in problem.energies.iter_mut() {
             energy.hessian(v, curvature, &mut self.linear.matrix);
         }
-        self.linear.prepare(problem.unknowns, curvature != Curvature::Jacobian)
+        self.linear.prepare(problem.unknowns, symmetric)
     }
 
     /// After [`linearise`](Self::linearise), solves for a right-hand side in each lane.

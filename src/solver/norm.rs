@@ -21,6 +21,7 @@ struct Weighed {
     mass: f64,
     /// The squared size of the impulses that are known before the solve.
     known: f64,
+    spins: bool,
 }
 
 impl Norm {
@@ -47,7 +48,8 @@ impl Norm {
         step: f64,
     ) {
         let first = self.momenta.len();
-        let mut body = Weighed { nodes: first..first + masses.len(), mass: 0.0, known: 1e-300 };
+        let mut body =
+            Weighed { nodes: first..first + masses.len(), mass: 0.0, known: 1e-300, spins };
         for (index, ((&mass, &v), &impulse)) in masses.iter().zip(base).zip(applied).enumerate() {
             let is_spin = spins && index == 1;
             // A spin's gyroscopic impulse is of the order h |ω| of its momentum.
@@ -72,7 +74,11 @@ impl Norm {
         let size = |body: &Weighed| {
             let pairs =
                 self.inverse_masses[body.nodes.clone()].iter().zip(&residual[body.nodes.clone()]);
-            pairs.map(|(inverse, r)| r.dot(*inverse * *r)).sum::<f64>()
+            if body.spins {
+                pairs.map(|(inverse, r)| r.dot(*inverse * *r)).sum::<f64>()
+            } else {
+                pairs.map(|(inverse, r)| r.norm_squared() * inverse.0[0].x).sum()
+            }
         };
         if let [body] = &self.bodies[..] {
             return (size(body) / self.scale(body, velocities)).sqrt();

@@ -4,198 +4,191 @@
 //! product with that costs one sweep down and one up, and no product with A. Newton needs its
 //! steps to a digit or two, so everything is in single precision.
 
+use super::couplings::Couplings;
+use super::krylov::Outcome;
 use super::linear::Unknowns;
-use crate::math::{Hessian, Mat3, Narrow, Scalar, Vec3, vectorised};
+use crate::math::{Block, Hessian, Mat3, MeshBlocks, Narrow, Scalar, Vec3, vectorised};
 
 const OMEGA: f64 = 1.4;
 
-/// A 3 by 3 matrix by columns.
-#[derive(Clone, Copy, Debug, Default)]
-struct Block([Narrow; 3]);
-
-impl Block {
-    #[inline(always)]
-    fn new(m: &Mat3) -> Self {
-        Self([
-            Narrow::from_vector(m.column(0)),
-            Narrow::from_vector(m.column(1)),
-            Narrow::from_vector(m.column(2)),
-        ])
-    }
-
-    #[inline(always)]
-    fn times(&self, v: &Narrow) -> Narrow {
-        self.0[0] * v.spread(0) + self.0[1] * v.spread(1) + self.0[2] * v.spread(2)
-    }
-}
-
 #[derive(Clone, Debug, Default)]
 pub struct Ssor {
-    /// The row and column of each term off the diagonal as the matrix lists them, and its slot.
-    terms: Vec<[u32; 2]>,
-    slots: Vec<u32>,
-    /// Row i has the slots from `starts[2i]` to `starts[2i + 1]` left of its diagonal, then those right of it.
-    starts: Vec<u32>,
-    columns: Vec<u32>,
-    blocks: Vec<Block>,
-    diagonal: Vec<Mat3>,
-    /// E and its inverse.
-    pivots: Vec<[Block; 2]>,
-    /// What the matrix was multiplied by, to suit single precision.
-    scale: f64,
+    /// All of the matrix but its meshes' blocks off the diagonal.
+    rest: Couplings,
+    /// E, and its inverse with zeros for what is locked.
+    pivots: Vec<Block>,
+    inverses: Vec<Block>,
     vectors: [Vec<Narrow>; 5],
-}
-
-fn dot(a: &[Narrow], b: &[Narrow]) -> f64 {
-    a.iter().zip(b).fold(Narrow::zero(), |sum, (a, b)| sum + *a * *b).to_lanes().sum()
 }
 
 impl Ssor {
     /// Fails if a block on the diagonal is not positive definite.
-    pub fn prepare(&mut self, matrix: &Hessian, unknowns: Unknowns) -> bool {
-        let (mut count, mut same, mut largest) =
-            (0, self.starts.len() == 2 * matrix.nodes() + 1, 0.0);
-        matrix.for_each_block(
-            #[inline(always)]
-            |row, column, block| {
-                if row == column {
-                    largest = block.0[0].x.at_least(largest);
-                } else {
-                    same &= self.terms.get(count) == Some(&[row, column]);
-                    count += 1;
-                }
-            },
-        );
-        if !same || count != self.terms.len() {
-            self.lay_out(matrix);
-        }
-
-        self.scale = largest.recip();
-        self.blocks.fill(Block::default());
-        self.diagonal.clear();
-        self.diagonal.resize(matrix.nodes(), Mat3::zero());
-        let mut slots = self.slots.iter();
+    pub fn prepare(&mut self, matrix: &Hessian, unknowns: Unknowns, mesh_is_new: bool) -> bool {
+        let mesh = &matrix.mesh;
+        self.pivots.resize(matrix.nodes(), Block::default());
+        self.inverses.resize(matrix.nodes(), Block::default());
         vectorised(
             #[inline(always)]
             || {
-                matrix.for_each_block(
-                    #[inline(always)]
-                    |row, column, block| {
-                        let block = unknowns.restrict_block(
-                            row as usize,
-                            column as usize,
-                            block * self.scale,
+                self.rest.assemble(matrix);
+                for (place, &node) in mesh.order.iter().enumerate() {
+                    let (pivot, node) =
+                        (self.rest.diagonal[place] * Narrow::of(OMEGA.recip()), node as usize);
+                    if mesh_is_new || !pivot.equals(&self.pivots[place]) {
+                        let block = unknowns.restrict_block(node, node, pivot.to_matrix());
+                        let Some(factors) = unknowns.factor_pivot(node, block, true) else {
+                            return false;
+                        };
+                        let inverse = unknowns.restrict_block(
+                            node,
+                            node,
+                            factors.solve_rows(&Mat3::uniform(1.0)),
                         );
-                        if row == column {
-                            self.diagonal[row as usize] += block;
-                        } else if let Some(slot) = slots.next() {
-                            let (Block(sum), Block(term)) =
-                                (&mut self.blocks[*slot as usize], Block::new(&block));
-                            *sum = [sum[0] + term[0], sum[1] + term[1], sum[2] + term[2]];
-                        }
-                    },
-                );
+                        (self.pivots[place], self.inverses[place]) = (pivot, Block::new(&inverse));
+                    }
+                }
+                true
             },
-        );
-        self.pivots.clear();
-        self.diagonal.iter().enumerate().all(|(node, block)| {
-            let pivot = *block * OMEGA.recip();
-            let inverse = unknowns
-                .factor_pivot(node, pivot, true)
-                .map(|factors| factors.solve_rows(&Mat3::uniform(1.0)));
-            inverse
-                .map(|inverse| self.pivots.push([Block::new(&pivot), Block::new(&inverse)]))
-                .is_some()
-        })
+        )
     }
 
-    fn lay_out(&mut self, matrix: &Hessian) {
-        self.terms.clear();
-        matrix.for_each_block(|row, column, _| {
-            self.terms.extend((row != column).then_some([row, column]))
-        });
-        let mut entries = self.terms.clone();
-        entries.sort_unstable();
-        entries.dedup();
-        let before = |entry: [u32; 2]| entries.partition_point(|other| *other < entry) as u32;
-        self.slots = self.terms.iter().map(|term| before(*term)).collect();
-        let rows =
-            (0..matrix.nodes() as u32).flat_map(|row| [before([row, 0]), before([row, row])]);
-        self.starts = rows.chain([entries.len() as u32]).collect();
-        self.columns = entries.iter().map(|entry| entry[1]).collect();
-        self.blocks.resize(entries.len(), Block::default());
-    }
-
-    /// Solves one row of (E + L) x = b, or with `upper` of (E + Lᵀ) x = b, in place.
+    /// Solves (E + L) x = b in place.
     #[inline(always)]
-    fn substitute(&self, row: usize, upper: bool, mut right_side: Narrow, x: &mut [Narrow]) {
-        let first = 2 * row + usize::from(upper);
-        let slots = self.starts[first] as usize..self.starts[first + 1] as usize;
-        for (block, column) in self.blocks[slots.clone()].iter().zip(&self.columns[slots]) {
-            right_side -= block.times(&x[*column as usize]);
+    fn sweep_down(&self, mesh: &MeshBlocks, x: &mut [Narrow]) {
+        let columns = mesh.columns().zip(self.rest.columns()).zip(&self.inverses);
+        for (column, ((own, rest), inverse)) in columns.enumerate() {
+            let solved = inverse.times(&x[column]);
+            x[column] = solved;
+            for (block, row) in own {
+                x[*row as usize] -= block.times(&solved);
+            }
+            for (block, row) in rest {
+                x[*row as usize] -= block.times(&solved);
+            }
         }
-        x[row] = self.pivots[row][1].times(&right_side);
     }
 
-    /// Replaces the right-hand side `x` by an iterate whose residual has fallen by `reduction`.
-    /// If the matrix is indefinite or the iterations stall, it leaves `x` alone and fails.
-    pub fn solve(&mut self, x: &mut [Vec3], reduction: f64, limit: usize) -> bool {
-        let mut vectors = std::mem::take(&mut self.vectors);
-        for vector in &mut vectors {
-            vector.clear();
-            vector.resize(x.len(), Narrow::zero());
+    /// Solves (E + Lᵀ) x = b, and sets `remainder` to b − (2 − ω) E x.
+    #[inline(always)]
+    fn sweep_up(
+        &self,
+        mesh: &MeshBlocks,
+        b: &[Narrow],
+        x: &mut [Narrow],
+        remainder: &mut [Narrow],
+    ) {
+        let (b, remainder) = (&b[..x.len()], &mut remainder[..x.len()]);
+        let columns = mesh.columns().zip(self.rest.columns()).zip(&self.inverses);
+        for (column, ((own, rest), inverse)) in columns.enumerate().rev() {
+            let mut products = Block::default();
+            for (block, row) in rest {
+                products += *block * x[*row as usize];
+            }
+            for (block, row) in own.rev() {
+                products += *block * x[*row as usize];
+            }
+            let left = b[column] - products.column_sums();
+            x[column] = inverse.times(&left);
+            remainder[column] = b[column] - left * (2.0 - OMEGA);
         }
+    }
+
+    /// Replaces the right-hand side `x` by an iterate whose residual has fallen by `reduction`, or
+    /// by the last before it stalls or meets negative curvature. Either is a direction of descent.
+    /// With no iterate at all, the outcome is `Indefinite`.
+    pub fn solve(
+        &mut self,
+        mesh: &MeshBlocks,
+        x: &mut [Vec3],
+        reduction: f64,
+        limit: usize,
+    ) -> Outcome {
+        let mut vectors = std::mem::take(&mut self.vectors);
+        vectors.iter_mut().for_each(|vector| vector.resize(x.len(), Narrow::zero()));
         let [residual, direction, solution, swept, product] = &mut vectors;
-        let size_of_x = x.iter().fold(f64::MIN_POSITIVE, |most, x| x.max_abs().at_least(most));
-        let solved = vectorised(
+        let size_of_x = largest(x);
+        let outcome = vectorised(
             #[inline(always)]
             || {
-                for (row, x) in x.iter().enumerate() {
-                    self.substitute(
-                        row,
-                        false,
-                        Narrow::from_vector(*x * size_of_x.recip()),
-                        residual,
-                    );
-                    direction[row] = self.pivots[row][0].times(&residual[row]);
+                narrow(mesh, x, size_of_x, residual);
+                solution.fill(Narrow::zero());
+                self.sweep_down(mesh, residual);
+                for ((direction, pivot), residual) in
+                    direction.iter_mut().zip(&self.pivots).zip(&*residual)
+                {
+                    *direction = pivot.times(residual);
                 }
                 let mut size = dot(residual, direction);
                 let goal = size * reduction * reduction;
-                for _ in 0..limit {
-                    for row in (0..x.len()).rev() {
-                        self.substitute(row, true, direction[row], swept);
-                    }
-                    for row in 0..x.len() {
-                        let remainder =
-                            direction[row] - self.pivots[row][0].times(&swept[row]) * (2.0 - OMEGA);
-                        self.substitute(row, false, remainder, product);
-                    }
-                    let curvature = dot(direction, swept) + dot(direction, product);
+                for count in 0..limit {
+                    self.sweep_up(mesh, direction, swept, product);
+                    self.sweep_down(mesh, product);
+                    product.iter_mut().zip(&*swept).for_each(|(product, swept)| *product += *swept);
+                    let curvature = dot(direction, product);
                     if !(curvature > 0.0 && curvature.is_finite()) {
-                        return false;
+                        return if count == 0 { Outcome::Indefinite } else { Outcome::Solved };
                     }
                     let length = Narrow::of(size / curvature);
-                    for row in 0..x.len() {
-                        solution[row] += swept[row] * length;
-                        residual[row] -= (swept[row] + product[row]) * length;
-                        product[row] = self.pivots[row][0].times(&residual[row]);
+                    solution
+                        .iter_mut()
+                        .zip(&*swept)
+                        .for_each(|(solution, swept)| *solution += *swept * length);
+                    for ((residual, product), pivot) in
+                        residual.iter_mut().zip(&mut *product).zip(&self.pivots)
+                    {
+                        *residual -= *product * length;
+                        *product = pivot.times(residual);
                     }
                     let previous = std::mem::replace(&mut size, dot(residual, product));
                     if size <= goal {
-                        return true;
+                        return Outcome::Solved;
                     }
                     let kept = Narrow::of(size / previous);
                     direction.iter_mut().zip(&*product).for_each(|(p, z)| *p = *z + *p * kept);
                 }
-                false
+                Outcome::Stalled
             },
         );
-        if solved {
-            x.iter_mut()
-                .zip(&*solution)
-                .for_each(|(x, y)| *x = y.to_vector() * (size_of_x * self.scale));
+        for (&node, y) in mesh.order.iter().zip(&*solution) {
+            x[node as usize] = y.to_vector() * (size_of_x * mesh.scale);
         }
         self.vectors = vectors;
-        solved
+        outcome
     }
+
+    /// The meshes' share of xᵀ H x.
+    pub fn curvature(&mut self, mesh: &MeshBlocks, x: &[Vec3]) -> f64 {
+        let (size, placed) = (largest(x), &mut self.vectors[0]);
+        vectorised(
+            #[inline(always)]
+            || {
+                narrow(mesh, x, size, placed);
+                mesh.curvature(placed) * size * size
+            },
+        )
+    }
+}
+
+fn largest(x: &[Vec3]) -> f64 {
+    x.iter().fold(f64::MIN_POSITIVE, |most, x| x.max_abs().at_least(most))
+}
+
+/// Sets `placed` to `x` over `size`, by places.
+#[inline(always)]
+fn narrow(mesh: &MeshBlocks, x: &[Vec3], size: f64, placed: &mut [Narrow]) {
+    for (placed, &node) in placed.iter_mut().zip(&mesh.order) {
+        *placed = Narrow::from_vector(x[node as usize] * size.recip());
+    }
+}
+
+/// In several sums, which do not wait for each other.
+#[inline(always)]
+fn dot(a: &[Narrow], b: &[Narrow]) -> f64 {
+    let ((a, a_rest), (b, b_rest)) = (a.as_chunks::<4>(), b.as_chunks::<4>());
+    let mut sums = [Narrow::zero(); 4];
+    for (a, b) in a.iter().zip(b) {
+        (0..4).for_each(|k| sums[k] += a[k] * b[k]);
+    }
+    a_rest.iter().zip(b_rest).for_each(|(a, b)| sums[0] += *a * *b);
+    sums.iter().map(|sum| sum.to_lanes().sum()).sum()
 }

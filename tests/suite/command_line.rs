@@ -13,7 +13,9 @@ impl Shell {
     /// With the example scenes in it.
     fn new() -> Self {
         let folder = tempfile::tempdir().unwrap();
-        for name in ["ball.toml", "toss.toml", "dent.toml", "block-on-plate.toml"] {
+        for name in
+            ["ball.toml", "toss.toml", "dent.toml", "block-on-plate.toml", "jelly-drop.toml"]
+        {
             std::fs::copy(example(name), folder.path().join(name)).unwrap();
         }
         Self(folder)
@@ -145,6 +147,22 @@ fn the_patch_is_written_with_its_pressure() {
     let pressures =
         table.lines().skip(1).map(|row| row.split(',').nth(6).unwrap().parse().unwrap());
     close(pressures.fold(0.0, f64::max), 9.81 / 0.02, 1e-3);
+}
+
+#[test]
+fn the_stress_of_each_element_is_written() {
+    let shell = Shell::new();
+    let summary =
+        shell.json("run jelly-drop.toml --set simulation.duration=0.15 --stress stress.csv");
+    let table = std::fs::read_to_string(shell.0.path().join("stress.csv")).unwrap();
+    let stresses: Vec<f64> =
+        table.lines().skip(1).map(|row| row.rsplit(',').next().unwrap().parse().unwrap()).collect();
+    assert_eq!(stresses.len(), 6 * 12 * 12 * 12);
+    close(
+        stresses.into_iter().fold(0.0, f64::max),
+        number(&summary["bodies"]["jelly"]["von_mises_stress"]),
+        1e-12,
+    );
 }
 
 #[test]

@@ -107,6 +107,28 @@ pub fn hydroelastic(duration: f64) -> Scene {
     scene
 }
 
+/// An empty scene with penalty contact.
+pub fn penalty(duration: f64) -> Scene {
+    let mut scene = Scene::new(duration);
+    scene.contact.model = Some(ContactModel::Penalty);
+    scene
+}
+
+/// A floor with penalty contact, and one body.
+pub fn on_penalty_floor(duration: f64, body: Body) -> (Scene, BodyId) {
+    let mut scene = penalty(duration);
+    scene.add(Body::fixed("floor", Shape::plane()));
+    let body = scene.add(body);
+    (scene, body)
+}
+
+/// The signed volume of each of a soft body's tetrahedra.
+pub fn volumes(simulation: &Simulation, body: BodyId) -> Vec<f64> {
+    let (x, elements) = (simulation.vertices(body), simulation.model().elements(body));
+    let edge = |corners: &[u32], k: usize| x[corners[k] as usize] - x[corners[0] as usize];
+    elements.map(|e| edge(e, 1).cross(edge(e, 2)).dot(edge(e, 3)) / 6.0).collect()
+}
+
 pub fn rigid() -> ContactSettings {
     ContactSettings { rigid: Some(true), ..Default::default() }
 }

@@ -408,3 +408,124 @@ fn of_a_body_of_several_shapes() {
         );
     }
 }
+
+#[test]
+fn of_penalty_contact_for_every_shape() {
+    let sizes = ["radius", "size.x", "length", "radius", "radii.y", "radii.1", "scale", "scale"];
+    for ((_, shape), size) in every_shape().into_iter().zip(sizes) {
+        let (mut scene, body) = on_penalty_floor(0.12, tossed(shape).position([0.0, 0.0, 0.1]));
+        (scene.contact.stiffness, scene.contact.dissipation) = (Some(1e8), Some(2.0));
+        check(
+            &scene,
+            body,
+            2e-3,
+            &[
+                "contact.stiffness",
+                "contact.smoothing",
+                "contact.friction",
+                &format!("it.shape.{size}"),
+            ],
+        );
+    }
+}
+
+#[test]
+fn of_penalty_contact_against_every_collider() {
+    let sizes = ["radius", "size.z", "radius", "length", "radii.z", "radii.0", "scale", "scale"];
+    for ((_, shape), size) in every_shape().into_iter().zip(sizes) {
+        let mut scene = penalty(0.06);
+        (scene.contact.dissipation, scene.contact.max_alignment) = (Some(2.0), Some(-0.1));
+        weightless(&mut scene);
+        scene.add(Body::rigid("other", shape).orientation([1.0, 0.1, 0.2, 0.3]));
+        let body =
+            scene.add(tossed(ring()).position([0.02, 0.01, 0.09]).velocity([0.1, 0.0, -2.0]));
+        check(
+            &scene,
+            body,
+            2e-3,
+            &[
+                "contact.threshold",
+                "contact.max_alignment",
+                "contact.dissipation",
+                &format!("other.shape.{size}"),
+            ],
+        );
+    }
+}
+
+#[test]
+fn of_penalty_contact_with_a_distance_of_ones_own() {
+    let line = Shape::polyline(&[[-0.05, 0.0, 0.0], [0.0, 0.02, 0.0], [0.05, 0.0, 0.0]]);
+    let (mut scene, body) =
+        on_penalty_floor(0.15, tossed(line).inertia([1e-4, 3e-4, 4e-4]).position([0.0, 0.0, -0.4]));
+    (scene.contact.length_scale, scene.contact.padding) = (Some(0.01), Some(1e-3));
+    scene.set_distance(scene.body("floor").unwrap(), |x: Vec3| (0.5 - x.norm(), -x.unit()));
+    check(
+        &scene,
+        body,
+        2e-3,
+        &[
+            "contact.length_scale",
+            "contact.padding",
+            "floor.contact.distance_scale",
+            "it.velocity.x",
+        ],
+    );
+}
+
+#[test]
+fn of_every_material_with_damping_on_a_penalty_floor() {
+    use MaterialModel::{Corotated, Linear, StableNeoHookean, Stvk};
+    for model in [StableNeoHookean, Corotated, Stvk, Linear] {
+        let material = Material::new(2e5, 0.3).model(model).damping(2e-3);
+        let jelly = Body::soft("it", Shape::grid([0.1; 3], [2; 3]), material);
+        let (scene, body) = on_penalty_floor(
+            0.1,
+            jelly
+                .position([0.0, 0.0, 0.07])
+                .orientation([1.0, 0.05, 0.1, 0.0])
+                .velocity([0.3, 0.0, -0.5]),
+        );
+        check(
+            &scene,
+            body,
+            5e-3,
+            &[
+                "it.material.young",
+                "it.material.poisson",
+                "it.material.damping",
+                "it.density",
+                "contact.friction",
+                "it.shape.size.x",
+            ],
+        );
+    }
+}
+
+#[test]
+fn of_soft_bodies_that_meet_each_other_and_a_small_ball() {
+    for model in [ContactModel::Point, ContactModel::Penalty] {
+        let mut scene = Scene::new(0.05);
+        scene.contact.model = Some(model);
+        weightless(&mut scene);
+        let material = Material::new(1e5, 0.4).damping(1e-3);
+        let below =
+            scene.add(Body::soft("below", Shape::grid([0.2, 0.2, 0.1], [3, 3, 2]), material));
+        let above =
+            Body::soft("above", Shape::cylinder(0.03, 0.04), material).position([0.04, 0.01, 0.08]);
+        let above = scene.add(above.orientation([1.0, 0.1, 0.0, 0.0]).velocity([0.1, 0.0, -0.6]));
+        scene[above].contact.resolution = Some(0.021);
+        scene.add(
+            Body::rigid("ball", Shape::sphere(0.008))
+                .mass(0.02)
+                .position([-0.06, -0.05, 0.065])
+                .velocity([0.0, 0.1, -0.6]),
+        );
+        check(
+            &scene,
+            below,
+            5e-3,
+            &["above.material.young", "contact.friction", "ball.mass", "above.velocity.x"],
+        );
+    }
+}

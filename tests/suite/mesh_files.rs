@@ -79,6 +79,31 @@ fn tetrahedra_are_read_from_every_legacy_form() {
 }
 
 #[test]
+fn stl_is_read_in_binary_and_ascii() {
+    let (vertices, mut triangles) = crate::meshes::box_surface([1.0, 2.0, 0.5]);
+    triangles[5].swap(0, 1);
+    let corners = |triangle: &[u32; 3]| triangle.map(|corner| vertices[corner as usize]);
+    let mut binary =
+        [&b"solid, as some exporters start"[..], &[0; 50], &12u32.to_le_bytes()].concat();
+    let mut text = String::from("solid\r\n");
+    for (index, triangle) in triangles.iter().enumerate() {
+        let numbers = [0.0; 3].into_iter().chain(corners(triangle).into_iter().flatten());
+        binary.extend(numbers.flat_map(|x| (x as f32).to_le_bytes()).chain([0, 0]));
+        let lines =
+            corners(triangle).map(|[x, y, z]| format!("  vertex {x:e} {y} {z}\r\n")).concat();
+        text += &format!("facet normal 0 0 0\r\nouter loop\r\n{lines}endloop\r\nendfacet\r\n");
+        text += if index == 5 { "endsolid\r\nsolid second\r\n" } else { "" };
+    }
+    for contents in [binary.clone(), text.to_uppercase().into_bytes(), text.into_bytes()] {
+        for kind in ["", "kind = \"soft\""] {
+            let (_folder, scene) = with_file("BOX.STL", &contents, &format!("{MESH}\n{kind}"));
+            close(scene.get("m.mass").unwrap(), 1000.0, 1e-9);
+        }
+    }
+    refusal(with_file("cut.stl", &binary[..300], MESH).1.build(), &["cut.stl", "cut short"]);
+}
+
+#[test]
 fn a_mesh_keeps_its_origin() {
     let (_folder, mut scene) = with_file(
         "l.obj",
@@ -99,10 +124,23 @@ fn bad_meshes_and_shapes_are_refused_with_the_cause() {
         format!("{MESH}\ncontact = {{ model = \"hydroelastic\" }}"),
     );
     let vtk = |from: &str, to: &str| format!("{HEADER}{CELLS}").replace(from, to);
-    let cases: [(&str, String, &str, &[&str]); 14] = [
+    let cases: [(&str, String, &str, &[&str]); 17] = [
         ("l.obj", open.clone(), MESH, &["s.toml:3", "hole", "convex"]),
-        ("l.obj", ANGLE.into(), &compliant, &["no pressure field", "rigid = true"]),
-        ("l.obj", ANGLE.into(), &format!("{MESH}\nkind = \"soft\""), &["l.obj", "no tetrahedra"]),
+        ("l.obj", open.clone(), &compliant, &["no pressure field", "rigid = true"]),
+        ("l.obj", open.clone(), &format!("{MESH}\nkind = \"soft\""), &["s.toml:3", "hole"]),
+        (
+            "t.stl",
+            "solid\nfacet\nouter loop\nvertex 0 0 0\nvertex 1 0,5 0\n".into(),
+            MESH,
+            &["t.stl:5", "`0,5`"],
+        ),
+        ("t.stl", "solid\nendsolid\n".into(), MESH, &["t.stl", "no triangles"]),
+        (
+            "-",
+            String::new(),
+            "shape = { type = \"points\", vertices = [[0, 0, 0]] }\nmass = 1",
+            &["m.shape", "`inertia`"],
+        ),
         ("l.step", ANGLE.into(), MESH, &["l.step", "`.obj`"]),
         ("t.vtk", vtk("2 4\n", "2 5\n"), MESH, &["t.vtk", "cell 1", "point 5"]),
         ("t.vtk", vtk("10\n10\n", "10\n12\n"), MESH, &["cell 1", "Hexahedron"]),

@@ -26,6 +26,12 @@ pub fn tube() -> Shape {
     revolved(&[[0.02, -0.1], [0.03, -0.1], [0.03, 0.0], [0.02, 0.0]], 96)
 }
 
+/// A torus of 480 triangles, 0.098 m across and 0.024 m thick.
+pub fn ring() -> Shape {
+    let tube = (0..10).map(|k| (TAU * f64::from(k) / 10.0).sin_cos());
+    revolved(&tube.map(|(sin, cos)| [0.037 + 0.012 * cos, 0.012 * sin]).collect::<Vec<_>>(), 24)
+}
+
 /// The tetrahedra of the unit cells that `keep` holds for, scaled by `cell` and moved by `shift`.
 pub fn voxels(
     counts: [u32; 3],

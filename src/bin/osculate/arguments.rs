@@ -67,6 +67,9 @@ pub struct Run {
     /// Write the hydroelastic patches at the end, with their pressure and slip, as CSV
     #[arg(long, value_name = "FILE")]
     pub patches: Option<PathBuf>,
+    /// Write the stress in each element of the soft bodies at the end, as CSV
+    #[arg(long, value_name = "FILE")]
+    pub stress: Option<PathBuf>,
     #[command(flatten)]
     pub common: Common,
 }

@@ -1,6 +1,6 @@
 use std::time::Instant;
 
-use osculate::report::{PatchTable, Summary, Trajectory, rounded};
+use osculate::report::{PatchTable, StressTable, Summary, Trajectory, rounded};
 use osculate::{Result, Scene, Simulation};
 
 use crate::arguments::Run;
@@ -17,6 +17,8 @@ pub fn run(arguments: &Run) -> Result<()> {
         arguments.csv.as_ref().map(|path| Trajectory::create(path, &simulation)).transpose()?;
 
     let patches = arguments.patches.as_deref().map(PatchTable::create).transpose()?;
+
+    let stresses = arguments.stress.as_deref().map(StressTable::create).transpose()?;
 
     let (progress, duration) = (Progress::bar(), simulation.model().duration());
     let (mut outcome, mut batch) = (Ok(()), 1);
@@ -42,7 +44,8 @@ pub fn run(arguments: &Run) -> Result<()> {
     // A run that failed still gives all that it computed.
     let written = table
         .map_or(Ok(()), Trajectory::finish)
-        .and(patches.map_or(Ok(()), |table| table.finish(&simulation)));
+        .and(patches.map_or(Ok(()), |table| table.finish(&simulation)))
+        .and(stresses.map_or(Ok(()), |table| table.finish(&simulation)));
     let summary = Summary::new(&simulation, setup_seconds);
     print(arguments.common.json, &summary, || summary.to_string())?;
     outcome.and(written).and(warn_of_chaos(&scene, &simulation))

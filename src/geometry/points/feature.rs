@@ -61,7 +61,7 @@ impl<T: Real> Placed<'_, T> {
     /// The centre of the surface's curvature near a point, and the axis along which it is straight.
     /// Flat surfaces have none.
     pub fn curvature_centre(&self, point: Vec3<T>) -> Option<(Vec3<T>, Vec3<T>)> {
-        if !matches!(self.shape.kind, Kind::Sphere | Kind::Capsule) {
+        if !matches!(self.shape.kind, Kind::Sphere | Kind::Capsule) || self.shape.field.is_some() {
             return None;
         }
         let up = self.shape.up();

@@ -70,7 +70,7 @@ fn cuboid<T: Real>(shape: &Shape<T>) -> Polyhedron<T> {
 
 /// The least of some lengths. Where several tie, its derivative is the mean of the largest and the
 /// smallest of theirs, as a central difference would have it.
-fn least<T: Real>(lengths: &[T]) -> T {
+pub fn least<T: Real>(lengths: &[T]) -> T {
     let smallest = lengths.iter().map(|length| length.value()).fold(f64::INFINITY, f64::min);
     let ties = lengths.iter().filter(|length| length.value() == smallest);
     let [low, high] = ties
@@ -138,7 +138,7 @@ impl<T: Real> Shape<T> {
                 let rings = ball_rings(T::of(1.0), T::zero(), around);
                 revolved(&rings, around, place).with_field(least, |depth| depth.offset)
             }
-            Kind::Box | Kind::Hull | Kind::Mesh => cuboid(self),
+            Kind::Box | Kind::Hull | Kind::Mesh | Kind::Cloud => cuboid(self),
         }
     }
 }

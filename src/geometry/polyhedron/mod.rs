@@ -12,6 +12,7 @@ mod tetrahedra;
 use std::sync::Arc;
 
 pub use faces::{Faces, NO_FACE};
+pub use facets::least;
 pub use hull::convex_hull;
 use lookup::Lookups;
 pub use tetrahedra::Tetrahedra;

@@ -1,4 +1,4 @@
-//! Energy densities ψ(I, J), with I = tr FᵀF and J = det F. A planar body is in plane strain.
+//! The materials, and their parts ψ(I, J), with I = tr FᵀF and J = det F. A planar body is in plane strain.
 
 use serde::{Deserialize, Serialize};
 
@@ -18,6 +18,13 @@ pub enum MaterialModel {
     PolynomialNeoHookean,
     /// ½ μ (I − 3) − μ ln J + ½ λ ln² J. It is infinite for inverted elements, so none inverts.
     NeoHookean,
+    /// μ |F − R|² + ½ λ (J − 1)², with R the rotation nearest to F. Elements may invert.
+    Corotated,
+    /// Saint Venant and Kirchhoff's μ |E|² + ½ λ (tr E)², with E = ½ (FᵀF − 1). Under half of the
+    /// volume, (μ + ½ λ)(½ − J)³ is added, without which an inverted element would stay so.
+    Stvk,
+    /// The same of the small strain, from the start pose. It takes a rotation for a strain.
+    Linear,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -25,6 +32,8 @@ pub struct Elastic<T> {
     pub model: MaterialModel,
     pub mu: T,
     pub lambda: T,
+    /// The viscous stress over the elastic one at the same rate of strain, in seconds.
+    pub damping: T,
 }
 
 /// ψ and its derivatives. No model mixes I with J.
@@ -37,9 +46,9 @@ pub struct Density<T> {
 }
 
 impl<T: Scalar> Elastic<T> {
-    pub fn new(model: MaterialModel, young: T, poisson: T) -> Self {
+    pub fn new(model: MaterialModel, young: T, poisson: T, damping: T) -> Self {
         let mu = young / (poisson * 2.0 + 2.0);
-        Self { model, mu, lambda: mu * poisson / (-poisson + 0.5) }
+        Self { model, mu, lambda: mu * poisson / (-poisson + 0.5), damping }
     }
 
     #[inline(always)]
@@ -52,6 +61,16 @@ impl<T: Scalar> Elastic<T> {
             by_j: T::zero(),
             by_jj: lambda + mu,
         };
+        if self.model == MaterialModel::Corotated {
+            let value = mu * (i + 3.0) + lambda * swell * swell * 0.5;
+            return Density { value, by_i: mu, by_j: lambda * swell, by_jj: lambda, ..psi };
+        }
+        if self.model == MaterialModel::Stvk {
+            let crushed = (-j + 0.5).at_least(T::zero());
+            let third = (mu + lambda * 0.5) * crushed;
+            let (value, by_j) = (third * crushed * crushed, third * crushed * -3.0);
+            return Density { value, by_i: T::zero(), by_j, by_jj: third * 6.0, ..psi };
+        }
         if self.model == MaterialModel::NeoHookean {
             let (log, inverse) = (j.ln(), j.recip());
             let barrier = log * (lambda * log * 0.5 - mu);

@@ -1,0 +1,86 @@
+//! A mesh's signed distance, interpolated between the corners of a grid. It is ten times as quick as
+//! the exact one, and off only within a cell of an edge.
+
+use super::MeshDistance;
+use crate::geometry::Bounds;
+use crate::math::{Scalar, Vec3};
+
+const MOST_CELLS: f64 = 1e6;
+/// A cell's edge is at most this share of the mesh's mean edge, and of its thickness.
+const FINENESS: f64 = 0.25;
+/// The grid reaches beyond the mesh by this share of its size.
+const BORDER: f64 = 0.1;
+
+#[derive(Debug)]
+pub struct Voxels {
+    origin: Vec3,
+    per_cell: f64,
+    /// Of the last corner along each axis, less a little.
+    limits: Vec3,
+    strides: [usize; 2],
+    distances: Vec<f32>,
+}
+
+impl Voxels {
+    /// None if the mesh is too fine or too thin for a grid.
+    pub fn new(exact: &MeshDistance, bounds: Bounds, thickness: f64) -> Option<Self> {
+        let (cell, bounds) = (
+            FINENESS * exact.mean_edge.min(1.2 * thickness),
+            bounds.grown(BORDER * bounds.size().max_abs()),
+        );
+        let cells = bounds.size().map(|size| (size / cell).ceil());
+        let [nx, ny, nz] = Some(cells)
+            .filter(|cells| cells.x * cells.y * cells.z <= MOST_CELLS)?
+            .to_array()
+            .map(|cells| cells as usize + 1);
+        let corner = |index: usize| {
+            bounds.min
+                + Vec3::from(
+                    [index % nx, index / nx % ny, index / (nx * ny)].map(|k| k as f64 * cell),
+                )
+        };
+        let distances =
+            (0..nx * ny * nz).map(|index| (exact.searched(corner(index)) / cell) as f32).collect();
+        Some(Self {
+            origin: bounds.min,
+            per_cell: cell.recip(),
+            limits: cells.map(|cells| cells - 1e-9),
+            strides: [nx, nx * ny],
+            distances,
+        })
+    }
+
+    /// The distance and its gradient, which is not quite a unit vector.
+    #[inline(always)]
+    pub fn at(&self, point: Vec3) -> (f64, Vec3) {
+        let along = (point - self.origin) * self.per_cell;
+        let inside = Vec3::from_fn(|axis| along[axis].at_least(0.0).at_most(self.limits[axis]));
+        let (cell, [dy, dz]) = (inside.map(|x| x as i32), self.strides);
+        let Vec3 { x, y, z } = inside - cell.map(f64::from);
+        let corners = &self.distances
+            [cell.x as usize + cell.y as usize * dy + cell.z as usize * dz..][..dy + dz + 2];
+        // Each as its value and its slope along x.
+        let row = |first: usize| {
+            let (low, slope) =
+                (f64::from(corners[first]), f64::from(corners[first + 1] - corners[first]));
+            [low + slope * x, slope]
+        };
+        let (a, b, c, d) = (row(0), row(dy), row(dz), row(dy + dz));
+        let (low, high, mix) =
+            (a[0] + (b[0] - a[0]) * y, c[0] + (d[0] - c[0]) * y, |from: f64, to: f64, by: f64| {
+                from + (to - from) * by
+            });
+        let gradient = Vec3::new(
+            mix(mix(a[1], b[1], y), mix(c[1], d[1], y), z),
+            mix(b[0] - a[0], d[0] - c[0], z),
+            high - low,
+        );
+        let (distance, beyond) = (mix(low, high, z), along - inside);
+        if beyond.vanishes() {
+            return (distance * self.per_cell.recip(), gradient);
+        }
+        // To the point of the mesh that is nearest at the border.
+        let way = beyond + gradient * distance;
+        (way.norm() * self.per_cell.recip(), way.unit())
+    }
+}

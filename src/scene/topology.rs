@@ -1,0 +1,133 @@
+//! What no parameter changes: each body's meshes, and what its contacts need of it.
+
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+
+use super::check::{Checked, fault};
+use super::source::Fault;
+use super::values::Seeds;
+use super::{Body, ContactModel, Scene};
+use crate::dynamics::{BodyKind, UNCROWDED};
+use crate::error::suggestion;
+use crate::geometry::{Boundary, DistanceFunction, Mesh, SoftSkin};
+
+#[derive(Default)]
+pub struct Form {
+    /// If it is soft; the skin only in space.
+    pub mesh: Option<Arc<Mesh>>,
+    pub skin: Option<Arc<SoftSkin>>,
+    /// Of each of its shapes that is a hull or a mesh.
+    pub surfaces: Vec<Option<Arc<Boundary>>>,
+    pub distance: Option<DistanceFunction>,
+    /// Whether it may have `hydroelastic` contact, and whether it is compliant in that.
+    pub in_patches: bool,
+    pub field: bool,
+    /// Whether it may have `penalty` contact.
+    pub in_penalty: bool,
+    pub resolution: Option<f64>,
+    /// Of the whole scene: whether it has shapes that are not simple, whether it is a crowd, and the
+    /// least and the greatest of its soft bodies' longest edges.
+    pub meets_any_shape: bool,
+    pub crowded: bool,
+    pub soft_edges: [f64; 2],
+}
+
+pub struct Topology {
+    pub forms: Vec<Form>,
+    /// The bodies of each listed pair, in the order that contact takes them.
+    pub pairs: Vec<[u32; 2]>,
+}
+
+impl Scene {
+    pub(super) fn topology(&self) -> Checked<Topology> {
+        self.check()?;
+        let pairs = self.listed_bodies()?;
+        let having = |model: ContactModel| {
+            let mut having: Vec<_> =
+                self.bodies.iter().map(|body| self.model_of(body).0 == model).collect();
+            let listed =
+                self.pairs.iter().zip(&pairs).filter(|(pair, _)| pair.model == Some(model));
+            listed.flat_map(|(_, ends)| ends).for_each(|&body| having[body as usize] = true);
+            having
+        };
+        let models =
+            having(ContactModel::Hydroelastic).into_iter().zip(having(ContactModel::Penalty));
+        let forms = models.enumerate().map(|(index, (in_patches, in_penalty))| {
+            self.body_form(index, Form { in_patches, in_penalty, ..Form::default() })
+        });
+        let mut forms: Vec<Form> = forms.collect::<Checked<_>>()?;
+
+        let mut shapes = self
+            .bodies
+            .iter()
+            .filter(|body| body.kind != BodyKind::Soft)
+            .flat_map(Body::all_shapes);
+        let any_shape = shapes.any(|shape| !shape.is_simple());
+        let crowded = self.bodies.iter().filter(|body| body.kind.is_dynamic()).count() > UNCROWDED;
+        let edges = forms.iter().filter_map(|form| Some(form.skin.as_ref()?.longest_edge));
+        let soft_edges = edges
+            .fold([f64::INFINITY, 0.0], |[least, most], edge| [edge.min(least), edge.max(most)]);
+        for form in &mut forms {
+            (form.meets_any_shape, form.crowded, form.soft_edges) =
+                (any_shape, crowded, soft_edges);
+        }
+        Ok(Topology { forms, pairs })
+    }
+
+    fn listed_bodies(&self) -> Checked<Vec<[u32; 2]>> {
+        let all = || self.bodies.iter().map(|body| body.name.as_str());
+        let names: FxHashMap<&str, u32> = all().zip(0..).collect();
+        let pairs = self.pairs.iter().enumerate().map(|(index, pair)| {
+            let find = |name: &str| match names.get(name) {
+                Some(body) => Ok(*body),
+                None => fault(
+                    format!("pair.{index}.bodies"),
+                    format!("names no body `{name}`{}", suggestion(name, all())),
+                ),
+            };
+            Ok(crate::Model::ordered(
+                |body| self.bodies[body].kind,
+                [find(&pair.bodies[0])?, find(&pair.bodies[1])?],
+            ))
+        });
+        pairs.collect()
+    }
+
+    /// Adds a body's meshes to its form.
+    fn body_form(&self, index: usize, mut form: Form) -> Checked<Form> {
+        let body = &self.bodies[index];
+        form.field = form.in_patches && body.contact.rigid.or(self.contact.rigid) != Some(true);
+        form.resolution = body.contact.resolution.or(self.contact.resolution);
+        form.distance =
+            self.distances.iter().find(|given| given.0 == index).map(|given| given.1.clone());
+        if form.distance.is_some()
+            && (!form.in_penalty
+                || body.kind == BodyKind::Soft
+                || body.shape.is_parts()
+                || body.shape.is_cloud())
+        {
+            return fault(
+                format!("body.{index}"),
+                "has a distance function, so it needs `penalty` contact and one solid `shape`, and cannot be soft",
+            );
+        }
+        for (number, shape) in body.all_shapes().enumerate() {
+            let at_shape =
+                |cause| Fault { place: format!("body.{index}.{}", body.shape_key(number)), cause };
+            if body.kind == BodyKind::Soft {
+                let mesh = self.soft_mesh(shape, form.resolution).map_err(at_shape)?;
+                let rest = || Seeds::plain(3, |seeds| seeds.rest_shape(body, &mesh));
+                form.skin = (mesh.dimension == 3).then(|| Arc::new(SoftSkin::new(&mesh, &rest())));
+                form.mesh = Some(Arc::new(mesh));
+                continue;
+            }
+            let surface = self.surface(shape, form.field, form.resolution).map_err(at_shape)?;
+            if let Some(surface) = surface.as_ref().filter(|_| body.kind == BodyKind::Rigid) {
+                surface.check_encloses().map_err(at_shape)?;
+            }
+            form.surfaces.push(surface);
+        }
+        Ok(form)
+    }
+}
