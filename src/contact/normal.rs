@@ -69,30 +69,17 @@ impl<T: Scalar> NormalLaw<T> {
         (secant * pressed * damping, secant * slope)
     }
 
-    /// The energy U that the spring stores at a depth, and the integral of that over the depth.
+    /// The energy that the spring stores at a depth.
     #[inline(always)]
-    pub fn stored(&self, depth: T) -> [T; 2] {
-        let (mut pressed, mut extra) = (depth.at_least(T::zero()), T::zero());
-        if !self.smoothing.vanishes() {
-            let (Ramp { value, t, .. }, width) =
-                (Ramp::new(pressed, self.smoothing), self.smoothing);
-            let seventh = (t * t * t) * (t * t * t) * t * (1.0 / 256.0);
-            let squares =
-                seventh * (t * (t * (1.0 / 9.0) - 1.0) + 16.0 / 7.0) * width * width * width;
-            // Beyond the bend, the integral of r² grows as r³/3 does.
-            let bent = value.at_most(width);
-            (pressed, extra) =
-                (value, self.stiffness * (squares - bent * bent * bent * (1.0 / 3.0)) * 0.5);
-        }
-        let energy = self.secant(pressed) * pressed * pressed / (self.exponent + 1.0);
-        [energy, energy * pressed / (self.exponent + 2.0) + extra]
+    pub fn stored(&self, depth: T) -> T {
+        self.integral(depth.at_least(T::zero()), T::zero(), T::zero())
     }
 
     /// The integral of the force over the depth, in a step that starts at `start`.
     #[inline(always)]
     pub fn energy(&self, depth: T, start: T, step: f64) -> T {
         if self.dissipation.vanishes() {
-            return self.stored(depth)[0];
+            return self.stored(depth);
         }
         let viscosity = self.dissipation * (1.0 / step);
         let release = (start - (viscosity + 1e-300).recip()).at_least(T::zero());
@@ -100,10 +87,22 @@ impl<T: Scalar> NormalLaw<T> {
             - self.integral(release, start, viscosity)
     }
 
+    /// Of the force times 1 + `viscosity` (x − `start`).
     #[inline(always)]
     fn integral(&self, depth: T, start: T, viscosity: T) -> T {
-        let [energy, sum] = self.stored(depth);
-        energy + viscosity * (energy * (depth - start) - sum)
+        let (mut pressed, mut surplus) = (depth, T::zero());
+        if !self.smoothing.vanishes() {
+            let (Ramp { value, t, .. }, width) = (Ramp::new(depth, self.smoothing), self.smoothing);
+            let (seventh, bent) =
+                ((t * t * t) * (t * t * t) * t * (1.0 / 256.0), value.at_most(width));
+            // By how much the integral of r² exceeds r³/3, which no longer changes beyond the bend.
+            let squares =
+                seventh * (t * (t * (1.0 / 9.0) - 1.0) + 16.0 / 7.0) * width * width * width;
+            (pressed, surplus) = (value, squares - bent * bent * bent * (1.0 / 3.0));
+        }
+        let stored = self.secant(pressed) * pressed * pressed / (self.exponent + 1.0);
+        let centroid = pressed * (self.exponent + 1.0) / (self.exponent + 2.0) + (depth - pressed);
+        stored * (viscosity * (centroid - start) + 1.0) - viscosity * self.stiffness * surplus * 0.5
     }
 }
 

@@ -152,7 +152,7 @@ impl Model {
                 pair.site(touch, &touch.at, touch.spring()).0.law
             });
             for (law, Touch { at, .. }) in laws.iter().zip(touches) {
-                total.energy += law.stored(at.depth)[0];
+                total.energy += law.stored(at.depth);
                 total.force += at.normal * (sign * law.force(at.depth, 0.0, 0.0).0);
             }
         }

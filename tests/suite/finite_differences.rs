@@ -523,9 +523,10 @@ fn of_soft_bodies_that_meet_each_other_and_a_small_ball() {
         );
         check(
             &scene,
-            below,
+            above,
             5e-3,
-            &["above.material.young", "contact.friction", "ball.mass", "above.velocity.x"],
+            &["above.material.young", "below.material.damping", "contact.friction"],
         );
+        check(&scene, below, 5e-3, &["ball.mass", "above.velocity.x"]);
     }
 }

@@ -65,7 +65,7 @@ fn damping_gives_a_vibration_its_ratio_and_leaves_a_spin_alone() {
 
 #[test]
 fn a_bar_strikes_a_wall_for_twice_its_length_over_the_speed_of_sound() {
-    for (model, stiffness) in [(ContactModel::Penalty, 1e10), (ContactModel::Point, 1e7)] {
+    for (model, stiffness) in [(ContactModel::Penalty, 1e9), (ContactModel::Point, 2.5e6)] {
         let bar =
             Body::soft("bar", Shape::grid([0.1, 0.1, 1.0], [1, 1, 100]), Material::new(1e7, 0.0));
         let (mut scene, bar) = on_floor(
@@ -82,7 +82,11 @@ fn a_bar_strikes_a_wall_for_twice_its_length_over_the_speed_of_sound() {
         close(pressing[pressing.len() - 1].0 - pressing[0].0, 0.02, 0.03);
         let middle: Vec<_> =
             pressing.iter().filter(|state| (0.006..0.018).contains(&state.0)).collect();
-        middle.iter().for_each(|state| close(state.1.contact_force.z, 100.0, 0.03));
+        // The mesh's highest frequencies ripple about the mean.
+        let impulse: f64 =
+            middle.windows(2).map(|two| (two[1].0 - two[0].0) * two[1].1.contact_force.z).sum();
+        close(impulse / (middle[middle.len() - 1].0 - middle[0].0), 100.0, 0.01);
+        middle.iter().for_each(|state| close(state.1.contact_force.z, 100.0, 0.1));
         close(states[states.len() - 1].1.velocity.z, 0.1, 0.03);
     }
 }

@@ -189,7 +189,7 @@ fn alignment_cuts_samples_off_and_fades_their_friction() {
     );
     (scene.bodies[0].contact, scene[body].contact.stiffness) = (ramp([1e6, 0.0, 0.0]), Some(1e6));
     (scene.contact.stiction_velocity, scene.contact.resolution) = (Some(0.01), Some(1.0));
-    // Its corners would be guards, but for the rival of a wide lead.
+    // Against a distance of one's own there are no guards.
     scene.set_distance(scene.body("floor").unwrap(), |x: Vec3| (x.z, Vec3::axis(2)));
     let force = |most: f64| {
         let mut scene = scene.clone();

@@ -150,11 +150,13 @@ fn a_soft_body_falls_past_an_edge_that_it_clears() {
 }
 
 #[test]
-fn a_shape_that_fits_between_the_vertices_is_warned_of() {
+fn a_shape_that_fits_between_nodal_vertices_is_warned_of() {
     for (cells, warnings) in [([4, 4, 1], 1), ([16, 16, 4], 0)] {
         let mut scene = Scene::new(1.0);
         scene.add(Body::soft("mat", Shape::grid([0.4, 0.4, 0.1], cells), Material::default()));
         scene.add(ball(0.2));
+        assert!(scene.build().unwrap().warnings().is_empty());
+        scene.contact.model = Some(osculate::ContactModel::Nodal);
         assert_eq!(scene.build().unwrap().warnings().len(), warnings);
     }
 }

@@ -115,6 +115,8 @@ fn two_free_soft_bodies_keep_their_momenta_to_the_integrators_order() {
             let mut scene = Scene::new(0.12);
             (scene.contact.model, scene.simulation.time_step) = (Some(model), step);
             weightless(&mut scene);
+            // Friction across a gap has a couple, so the layer of penalty contact is thin.
+            (scene.contact.threshold, scene.contact.smoothing) = (Some(1e-4), Some(1e-4));
             let material = Material::new(1e5, 0.3).damping(1e-3);
             let target = scene.add(Body::soft("target", Shape::grid([0.1; 3], [3; 3]), material));
             let shot = Body::soft("shot", Shape::grid([0.08; 3], [3; 3]), material)

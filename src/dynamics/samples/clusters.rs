@@ -177,7 +177,11 @@ impl Sweep<'_> {
                 onset: start + depth,
             };
             let at = Proximity {
-                point: pose.world_point(centre * load.recip()),
+                point: pose.world_point(pass.foot(
+                    centre * load.recip(),
+                    pass.onset - depth,
+                    force.unit(),
+                )),
                 normal: pose.rotation * force.unit() * sign,
                 depth,
             };

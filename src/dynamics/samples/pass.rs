@@ -169,6 +169,18 @@ impl<T: Real> Pass<'_, T> {
         }
     }
 
+    /// Where a sample's force acts. Between rigid bodies that is on the collider, so that a patch is
+    /// level and a ball can roll on it without slipping.
+    #[inline(always)]
+    pub fn foot(&self, point: Vec3<T>, distance: T, normal: Vec3<T>) -> Vec3<T> {
+        match (self.sampled, self.collider) {
+            (Surface::Rigid(..), Surface::Rigid(..)) => {
+                point - normal * distance.at_most(self.onset)
+            }
+            _ => point,
+        }
+    }
+
     /// That of the thinner side.
     #[inline(always)]
     pub fn thickness(&self) -> T {

@@ -452,7 +452,11 @@ impl Sweep<'_> {
                 if site.eighths > 0 { pass.alignment(own.normal, normal)[0] } else { pressure };
         }
         if pressure * share > 0.0 {
-            let at = Proximity { point: own.point, normal: normal * sign, depth: onset - distance };
+            let at = Proximity {
+                point: pass.foot(own.point, distance, normal),
+                normal: normal * sign,
+                depth: onset - distance,
+            };
             let touch = Touch {
                 vertex: site.key(),
                 ..Touch::new(pass.scenery.bodies, pass.parts, Source::Sample(site), at)

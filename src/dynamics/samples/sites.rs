@@ -35,7 +35,12 @@ impl<T: Real> Pass<'_, T> {
                     way(point).scaled(sign * f64::from(site.eighths) / 8.0)
                 };
                 let (distance, normal) = self.distance(point + way, sample.face);
-                Proximity { point, normal: normal.scaled(sign), depth: way.dot(normal) - distance }
+                let distance = distance - way.dot(normal);
+                Proximity {
+                    point: self.foot(point, distance, normal),
+                    normal: normal.scaled(sign),
+                    depth: -distance,
+                }
             }
         };
         let share = match site.role {

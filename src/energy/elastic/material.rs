@@ -14,7 +14,8 @@ pub enum MaterialModel {
     /// ⅔ μ (I − 3 − ln((I + 1)/4)) − μ (J − 1) + ½ (λ + ⅚ μ) (J − 1)²
     #[default]
     StableNeoHookean,
-    /// ½ μ (I − 3) − μ (J − 1) + ½ (λ + μ) (J − 1)². Elements may invert.
+    /// ½ μ (I − 3) − μ (J − 1) + ½ (λ + μ) (J − 1)². Elements may invert. Under I = 1, ½ μ (1 − I)³
+    /// is added, without which a flattened body would shrink to a point.
     PolynomialNeoHookean,
     /// ½ μ (I − 3) − μ ln J + ½ λ ln² J. It is infinite for inverted elements, so none inverts.
     NeoHookean,
@@ -85,6 +86,10 @@ impl<T: Scalar> Elastic<T> {
             psi.by_i = shear * i * inverse;
             psi.by_ii = shear * inverse * inverse;
             psi.by_jj = lambda + mu * (5.0 / 6.0);
+        } else {
+            let shrunk = (-i + 1.0).at_least(T::zero());
+            psi.value += mu * shrunk * shrunk * shrunk * 0.5;
+            (psi.by_i, psi.by_ii) = (psi.by_i - mu * shrunk * shrunk * 1.5, mu * shrunk * 3.0);
         }
         psi.value += swell * (psi.by_jj * swell * 0.5 - mu);
         psi.by_j = psi.by_jj * swell - mu;

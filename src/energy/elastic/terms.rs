@@ -72,6 +72,7 @@ impl<T: Scalar> Term<T> for Invariants<T> {
     fn make_convex(&mut self, planar: bool) {
         // The eigenvalues of ∂²J/∂F² are ±1 in the plane, and at most 2 |F|/√3 in space.
         let spread = (self.f.norm_squared() * (4.0 / 3.0) + 1e-30).sqrt();
+        self.psi.by_i = self.psi.by_i.at_least(T::zero());
         let limit = self.psi.by_i * 2.0 / if planar { T::of(1.0) } else { spread };
         self.psi.by_j = self.psi.by_j.at_least(-limit).at_most(limit);
         self.psi.by_jj = self.psi.by_jj.at_least(T::zero());
