@@ -176,6 +176,20 @@ fn steps(c: &mut Criterion) {
             Simulation::run,
         );
     }
+    for (name, text) in [
+        ("jelly drop", include_str!("../examples/scenes/jelly-drop.toml")),
+        ("ball on mat", include_str!("../examples/scenes/ball-on-mat.toml")),
+        ("soft stack", include_str!("../examples/scenes/soft-stack.toml")),
+    ] {
+        from_time(
+            c,
+            &format!("step/{name}"),
+            &Scene::from_toml(text).unwrap(),
+            &[],
+            0.1,
+            Simulation::step,
+        );
+    }
     from_time(c, "step/jelly 1k", &jelly(6), &[], 0.15, Simulation::step);
 }
 

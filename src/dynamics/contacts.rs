@@ -107,6 +107,8 @@ impl Simulation {
                     bodies,
                     poses: poses.each_ref(),
                     positions: &motion.positions,
+                    velocities: &motion.velocities,
+                    travel: 0.0,
                     lag: None,
                 };
                 let points = samples.map(|(parts, sample, share)| {

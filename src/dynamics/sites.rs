@@ -147,6 +147,8 @@ impl<'a, T: Real> PairSites<'a, T> {
             bodies: self.bodies.map(|body| body as u32),
             poses: [self.pose(0), self.pose(1)],
             positions: &self.numbers.ahead.positions,
+            velocities: &self.numbers.ahead.velocities,
+            travel: self.context.step - self.context.lead,
             lag: self.lag.map(|lag| (&lag.solved.motion.velocities[..], lag.shifts)),
         }
     }
@@ -301,23 +303,17 @@ impl<'a, T: Real> PairSites<'a, T> {
         {
             site.anchor = (*force * give - Vec3::of(touch.unresisted)).across(site.upright);
         }
-        let on_rigid = || match &touch.source {
-            Source::Sample(source) => {
-                !source.is_reversed()
-                    && source.eighths == 0
-                    && context.model.bodies[self.bodies[1]].kind != BodyKind::Soft
-            }
-            _ => true,
-        };
-        if let Some(soft) = &numbers.parameters.bodies[self.bodies[0]].soft
-            && on_rigid()
-        {
+        if let Some(soft) = &numbers.parameters.bodies[self.bodies[0]].soft {
             if law.model == ContactModel::Nodal {
                 site.law.stiffness = site.law.stiffness * soft.masses[touch.vertex as usize];
             }
-            if let Some((centre, axis)) =
-                self.part(touch, 1).placed(self.pose(1), &mut None).curvature_centre(at.point)
-                && context.lead == 0.0
+            // The slip would count as a way around the surface, so a free ball could spin itself loose.
+            let exact = context.lead == 0.0
+                && !context.model.bodies[self.bodies[1]].kind.is_dynamic()
+                && !matches!(touch.source, Source::Sample(source) if source.is_reversed() || source.eighths > 0);
+            if exact
+                && let Some((centre, axis)) =
+                    self.part(touch, 1).placed(self.pose(1), &mut None).curvature_centre(at.point)
             {
                 site.curve = Curve { distance: (at.point - centre).norm(), axis };
             }

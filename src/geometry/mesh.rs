@@ -29,6 +29,8 @@ impl<T: Scalar> Simplex<T> {
 }
 
 impl Mesh {
+    pub const MOST_ELEMENTS: usize = 5_000_000;
+
     /// A centred unit box, each cell cut into two triangles or six tetrahedra along its diagonal.
     pub fn grid(cells: &[usize]) -> Self {
         let dimension = cells.len();

@@ -5,8 +5,8 @@
 
 use rustc_hash::FxHashMap;
 
-use super::{Kind, Mesh, Shape};
-use crate::math::{Mat3, Real, Vec3};
+use super::{Mesh, Shape};
+use crate::math::{Mat3, Vec3};
 
 /// Vertices within this share of a cell are moved onto the surface.
 const SNAP: f64 = 0.28;
@@ -17,7 +17,7 @@ const VOLUME_ERROR: f64 = 0.01;
 /// The surface is moved out by at most this share of a cell, to make up for its flat triangles.
 const MOST_OFFSET: f64 = 0.06;
 const MOST_CELLS: f64 = 3e7;
-const MOST_ELEMENTS: f64 = 5e6;
+
 /// Refining stops at this many elements.
 const MANY_ELEMENTS: usize = 300_000;
 
@@ -42,7 +42,7 @@ pub fn tetrahedra(
     let counts = |cell: f64| size.to_array().map(|size| (size / cell - 1e-6).ceil().max(2.0));
     let fits = |cell: f64| {
         counts(cell).iter().map(|count| count + 3.0).product::<f64>() <= MOST_CELLS
-            && 6.0 * volume <= MOST_ELEMENTS * cell.powi(3)
+            && 6.0 * volume <= Mesh::MOST_ELEMENTS as f64 * cell.powi(3)
     };
     let mut cell =
         cell.unwrap_or((volume / area).max((12.0 * volume / MANY_ELEMENTS as f64).cbrt()));
@@ -67,8 +67,8 @@ pub fn tetrahedra(
         }
         if last {
             return Err(format!(
-                "cannot be filled with tetrahedra: the volume is still {:.0} % off, so it is too thin or crosses itself; \
-                 give a finer `contact.resolution`, or tetrahedra in a VTK file",
+                "cannot be filled with tetrahedra: the volume is still {:.0} % off, so if parts of its surface \
+                 overlap, unite them; if it is very thin, give a finer `contact.resolution` or tetrahedra in a VTK file",
                 100.0 * error
             ));
         }
@@ -179,29 +179,4 @@ impl<'a> Stuffing<'a> {
 
 fn signed_volume([a, b, c, d]: [Vec3; 4]) -> f64 {
     Mat3([b - a, c - a, d - a]).determinant() / 6.0
-}
-
-impl<T: Real> Shape<T> {
-    /// A point of an analytic shape's mesh, with the derivatives that it has by the shape's sizes.
-    pub fn carry(&self, point: Vec3) -> Vec3<T> {
-        let growth =
-            |size: T| if size.value() > 0.0 { size * size.value().recip() } else { T::of(1.0) };
-        match self.kind {
-            Kind::Cone => {
-                let (up, [bottom, top]) = (
-                    (0.5 + 0.5 * point.z / self.half.z.value()).clamp(1e-3, 0.999),
-                    self.end_radii,
-                );
-                let wider = growth(bottom + (top - bottom) * up);
-                Vec3::new(wider * point.x, wider * point.y, growth(self.half.z) * point.z)
-            }
-            Kind::Sphere | Kind::Capsule => {
-                let spine =
-                    Vec3::axis(2) * point.z.clamp(-self.half.z.value(), self.half.z.value());
-                Vec3::of(spine) * growth(self.half.z)
-                    + Vec3::of(point - spine) * growth(self.radius)
-            }
-            _ => Vec3::of(point).times(self.half.map(growth)),
-        }
-    }
 }

@@ -3,6 +3,9 @@
 use std::f64::consts::{FRAC_PI_2, PI, TAU};
 use std::sync::OnceLock;
 
+use rustc_hash::FxHashSet;
+
+use super::polyhedron::NO_FACE;
 use super::{Bounds, BoundsTree, Kind, Shape};
 use crate::math::{Real, Vec3};
 
@@ -16,6 +19,9 @@ pub const QUADRATURE: [Vec3; 3] = [
 const MOST_SAMPLES: f64 = 100_000.0;
 /// A polyline's segments are cut into pieces of at most this share of its size.
 const PIECE: f64 = 1.0 / 32.0;
+const GUARDS_AROUND: usize = 24;
+/// An edge is sharp if the cosine between its faces' normals is under this.
+const SHARP: f64 = 0.9;
 
 #[derive(Clone, Copy, Debug)]
 pub struct SurfacePoint<T = f64> {
@@ -34,6 +40,8 @@ pub struct Samples<T = f64> {
     pub mean_weight: T,
     /// The longest edge of the triangles that they are of, or about twice their spacing.
     pub coarseness: f64,
+    /// How far a corner stands out beyond the samples around it, at most.
+    pub protrusion: f64,
     tree: OnceLock<BoundsTree>,
 }
 
@@ -58,6 +66,7 @@ impl<T: Real> Samples<T> {
             points,
             dimension,
             coarseness,
+            protrusion: 0.0,
             tree: OnceLock::new(),
         }
     }
@@ -71,13 +80,15 @@ impl<T: Real> Samples<T> {
         Self::new(points.collect(), 0, 0.0)
     }
 
-    /// By Simpson's rule, so that the vertices count.
-    pub fn of_polyline(vertices: &[Vec3<T>]) -> Self {
+    /// By Simpson's rule, so that the vertices count. Samples are no farther apart than `spacing`.
+    pub fn of_polyline(vertices: &[Vec3<T>], spacing: f64) -> Self {
         let size = Bounds::of_points(vertices.iter().map(|vertex| vertex.value())).size().norm();
+        let length: f64 = vertices.windows(2).map(|ends| (ends[1] - ends[0]).value().norm()).sum();
+        let piece = (PIECE * size).min(2.0 * spacing).max(2.0 * length / MOST_SAMPLES);
         let mut points = Self::of_points(&vertices[..1]).points;
         points[0].weight = T::zero();
         for ends in vertices.windows(2).filter(|ends| !(ends[1] - ends[0]).value().vanishes()) {
-            let count = pieces((ends[1] - ends[0]).value().norm(), PIECE * size);
+            let count = pieces((ends[1] - ends[0]).value().norm(), piece);
             let half = (ends[1] - ends[0]).scaled(0.5 / f64::from(count));
             for piece in 0..count {
                 let last = points.len() - 1;
@@ -190,7 +201,26 @@ impl<T: Real> Shape<T> {
         {
             let triangles =
                 solid.faces.triangles().map(|corners| corners.map(|vertex| solid.vertex(vertex)));
-            return Samples::of_triangles(&triangles.collect::<Vec<_>>(), spacing);
+            let samples = Samples::of_triangles(&triangles.collect::<Vec<_>>(), spacing);
+            let protrusions = solid
+                .faces
+                .triangles()
+                .flat_map(|[a, b, c]| [[a, b, c], [b, c, a], [c, a, b]])
+                .map(|corners| {
+                    let normals = solid
+                        .faces
+                        .fan(corners[0])
+                        .iter()
+                        .map(|edge| solid.normal(edge[1]).value());
+                    let [tip, b, c] = corners.map(|vertex| solid.vertex(vertex).value());
+                    let share =
+                        (samples.coarseness / (b - tip).norm().max((c - tip).norm())).min(1.0);
+                    (tip * 2.0 - b - c)
+                        .dot(normals.fold(Vec3::zero(), |sum, normal| sum + normal).unit())
+                        * share
+                        / 6.0
+                });
+            return Samples { protrusion: protrusions.fold(0.0, f64::max), ..samples };
         }
         let (zero, half, [bottom, top]) = (T::zero(), self.half.z, self.end_radii);
         let radius =
@@ -220,6 +250,66 @@ impl<T: Real> Shape<T> {
                 lathe.line([[self.radius, -half], [self.radius, half]]);
             }
         }
-        Samples::new(lathe.points, 2, 2.0 * lathe.spacing)
+        let protrusion = if self.kind == Kind::Cone { f64::INFINITY } else { 0.0 };
+        Samples { protrusion, ..Samples::new(lathe.points, 2, 2.0 * lathe.spacing) }
+    }
+
+    /// The points that could reach into a soft body between its own samples, about `spacing` apart: those
+    /// on sharp edges or, if the shape is `small`, anywhere. None if there are no such points.
+    pub fn guards(&self, spacing: f64, small: bool) -> Option<Samples<T>> {
+        let mut lines: Vec<[Vec3<T>; 2]> = Vec::new();
+        if let Some(solid) = self
+            .facets
+            .as_ref()
+            .filter(|_| matches!(self.kind, Kind::Box | Kind::Hull | Kind::Mesh))
+        {
+            for face in 0..solid.faces.count() {
+                for (corner, &beside) in solid
+                    .faces
+                    .neighbours(face)
+                    .iter()
+                    .enumerate()
+                    .filter(|(_, beside)| **beside > face)
+                {
+                    let edge = solid.faces.edge(face, corner);
+                    let [from, to] = edge.map(|vertex| solid.vertex(vertex));
+                    let sticks_out = beside == NO_FACE || {
+                        let [own, theirs] = [face, beside].map(|face| solid.normal(face).value());
+                        own.cross(theirs).dot((to - from).value().unit()) > 1e-5
+                            && (small || own.dot(theirs) < SHARP)
+                    };
+                    lines.extend(sticks_out.then_some([from, to]));
+                }
+            }
+        } else if small {
+            return Some(self.samples(GUARDS_AROUND, spacing));
+        } else if self.kind == Kind::Cone {
+            for (radius, z) in self.end_radii.into_iter().zip([-self.half.z, self.half.z]) {
+                let count = pieces(TAU * radius.value(), spacing).clamp(1, 4096);
+                let angles = (0..count).map(|k| (TAU * f64::from(k) / f64::from(count)).sin_cos());
+                lines
+                    .extend(angles.map(|(sin, cos)| [Vec3::new(radius * cos, radius * sin, z); 2]));
+            }
+        }
+        let length: f64 = lines.iter().map(|[from, to]| (*to - *from).value().norm()).sum();
+        let (spacing, mut seen) = (spacing.max(length / MOST_SAMPLES), FxHashSet::default());
+        let mut points = Vec::new();
+        for [from, to] in lines {
+            let count = pieces((to - from).value().norm(), spacing);
+            points.extend(
+                (1..count).map(|k| from + (to - from).scaled(f64::from(k) / f64::from(count))),
+            );
+            points.extend(
+                [from, to]
+                    .into_iter()
+                    .filter(|end| seen.insert(end.value().to_array().map(f64::to_bits))),
+            );
+        }
+        let points = points.into_iter().map(|point| SurfacePoint {
+            point,
+            normal: Vec3::zero(),
+            weight: T::of(spacing * spacing),
+        });
+        Some(Samples::new(points.collect(), 2, 0.0)).filter(|guards| !guards.points.is_empty())
     }
 }

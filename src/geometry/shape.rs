@@ -60,8 +60,10 @@ pub struct Part<T = f64> {
     pub shape: Shape<T>,
     /// Its pose from the body's centre of mass, unless it is centred there and not turned.
     pub offset: Option<Pose<T>>,
-    /// If `penalty` contact or a soft body needs them.
+    /// If `penalty` contact needs them.
     pub samples: Option<Arc<Samples<T>>>,
+    /// If there are soft bodies, and it could reach between their samples.
+    pub guards: Option<Arc<Samples<T>>>,
 }
 
 impl<T: Real> Part<T> {
@@ -208,6 +210,11 @@ impl<T: Real> Shape<T> {
         self.kind <= Kind::Plane
     }
 
+    /// Whether the shape would sink far between points that are this far apart.
+    pub fn is_small_beside(&self, spacing: f64) -> bool {
+        self.thickness < 2.0 * spacing
+    }
+
     pub fn is_plane(&self) -> bool {
         self.kind == Kind::Plane
     }
@@ -288,6 +295,31 @@ impl<T: Real> Shape<T> {
             f64::INFINITY
         } else {
             self.core_reach() + self.radius.value() + self.bulge
+        }
+    }
+}
+
+impl<T: Real> Shape<T> {
+    /// A point of an analytic shape's mesh, with the derivatives that it has by the shape's sizes.
+    pub fn carry(&self, point: Vec3) -> Vec3<T> {
+        let growth =
+            |size: T| if size.value() > 0.0 { size * size.value().recip() } else { T::of(1.0) };
+        match self.kind {
+            Kind::Cone => {
+                let (up, [bottom, top]) = (
+                    (0.5 + 0.5 * point.z / self.half.z.value()).clamp(1e-3, 0.999),
+                    self.end_radii,
+                );
+                let wider = growth(bottom + (top - bottom) * up);
+                Vec3::new(wider * point.x, wider * point.y, growth(self.half.z) * point.z)
+            }
+            Kind::Sphere | Kind::Capsule => {
+                let spine =
+                    Vec3::axis(2) * point.z.clamp(-self.half.z.value(), self.half.z.value());
+                Vec3::of(spine) * growth(self.half.z)
+                    + Vec3::of(point - spine) * growth(self.radius)
+            }
+            _ => Vec3::of(point).times(self.half.map(growth)),
         }
     }
 }

@@ -38,7 +38,10 @@ impl SoftSkin {
             .clone()
             .zip(faces)
             .map(|([a, b, c], face)| [(a + b + c) * (1.0 / 3.0), skin.span(face, vertex).unit()]);
-        let longest_edge = corners.clone().map(|[a, b, _]| (b - a).norm()).fold(0.0, f64::max);
+        let longest_edge = corners
+            .clone()
+            .flat_map(|[a, b, c]| [b - a, c - b, a - c].map(Vec3::norm))
+            .fold(0.0, f64::max);
         Self {
             rest: rest.collect(),
             apexes,
@@ -88,11 +91,12 @@ impl SoftSkin {
                 ([a, b].map(|face| self.rest[face as usize]), &self.skin.triangles);
             let (between, distance) = (own[0] - theirs[0], (own[0] - theirs[0]).norm());
             let averted = between.dot(own[1] - theirs[1]) / distance;
-            let backed = (averted > 0.6 && distance < 6.0 * thickness)
-                || (averted > -0.3 && distance < 1.5 * self.longest_edge);
+            // 2 for triangles that are back to back, 0 side by side, and −2 face to face.
+            let inseparable = (averted > 0.6 && distance < 6.0 * thickness)
+                || (averted > -0.3 && distance < 1.2 * self.longest_edge);
             let joined =
                 corners[a as usize].iter().any(|vertex| corners[b as usize].contains(vertex));
-            if !backed && !joined && distance > apart {
+            if !inseparable && !joined && distance > apart {
                 visit(a, b);
             }
         });

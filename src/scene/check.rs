@@ -8,7 +8,7 @@ use super::{Body, ContactModel, Numbers, Scene, Shape};
 use crate::dynamics::BodyKind;
 
 const MOST_BODIES: usize = 100_000;
-pub const MOST_ELEMENTS: usize = 5_000_000;
+pub const MOST_ELEMENTS: usize = crate::geometry::Mesh::MOST_ELEMENTS;
 const MOST_SHAPES: usize = 10_000;
 const MOST_STEPS: f64 = 1e9;
 /// No number is larger than this, and no positive one smaller than its inverse, so none overflows.

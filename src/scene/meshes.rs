@@ -112,10 +112,9 @@ fn cell_of(shape: &Shape, resolution: Option<f64>) -> Option<f64> {
 }
 
 impl Scene {
-    /// A soft body's elements. A box's fill the unit cube.
-    pub(super) fn soft_mesh(&self, shape: &Shape, resolution: Option<f64>) -> Result<Mesh, String> {
-        let (dimension, cell) = (self.dimension(), cell_of(shape, resolution));
-        let filled = || self.surface(shape, false, None)?.ok_or(NO_SOURCE)?.filled(cell);
+    /// A soft body's elements, if its shape has any. A box's fill the unit cube.
+    pub(super) fn given_mesh(&self, shape: &Shape) -> Result<Option<Mesh>, String> {
+        let dimension = self.dimension();
         let mesh = match shape {
             Shape::Box { cells, .. } => {
                 Mesh::grid(cells.as_deref().unwrap_or(&[DEFAULT_CELLS; 3][..dimension]))
@@ -123,7 +122,7 @@ impl Scene {
             Shape::Mesh { file: Some(file), vertices: None, elements: None, .. } => {
                 let path = self.resolve(file);
                 match MeshFile::read(&path).map_err(bad_file)? {
-                    file if dimension == 3 && file.tetrahedra.is_empty() => filled()?,
+                    file if dimension == 3 && file.tetrahedra.is_empty() => return Ok(None),
                     file => file.into_solid(dimension, &path).map_err(bad_file)?,
                 }
             }
@@ -132,19 +131,29 @@ impl Scene {
             } if dimension == 2 || elements.iter().any(|element| element.len() != 3) => {
                 Mesh::from_lists(dimension, points(vertices), elements)?
             }
-            Shape::Mesh { .. } | Shape::Convex { .. } => filled()?,
-            _ => {
-                let solid = Seeds::plain(3, |seeds| seeds.shape(&[], shape, None).0);
-                let samples = solid.samples(24, f64::INFINITY);
-                tetrahedra(
-                    &solid,
-                    solid.distribution().volume,
-                    samples.mean_weight * samples.points.len() as f64,
-                    cell,
-                )?
-            }
+            _ => return Ok(None),
         };
-        within_limit(mesh.elements.len()).map(|()| mesh)
+        within_limit(mesh.elements.len()).map(|()| Some(mesh))
+    }
+
+    /// Tetrahedra that fill a solid shape.
+    pub(super) fn filled_mesh(
+        &self,
+        shape: &Shape,
+        resolution: Option<f64>,
+    ) -> Result<Mesh, String> {
+        let cell = cell_of(shape, resolution);
+        if let Some(surface) = self.surface(shape, false, None)? {
+            return surface.filled(cell);
+        }
+        let solid = Seeds::plain(3, |seeds| seeds.shape(&[], shape, None).0);
+        let samples = solid.samples(24, f64::INFINITY);
+        tetrahedra(
+            &solid,
+            solid.distribution().volume,
+            samples.mean_weight * samples.points.len() as f64,
+            cell,
+        )
     }
 
     /// The surface of a hull or a mesh that is not soft. Other shapes have none.

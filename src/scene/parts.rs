@@ -12,8 +12,8 @@ use crate::contact::ContactLaw;
 use crate::geometry::{self, Boundary, Field, Kind, Part, Polyhedron, Samples};
 use crate::math::{Pose, Quat, Real, Vec3};
 
-/// The samples around a curved shape: by default, and where they only guard a soft body.
-const SAMPLES_AROUND: [usize; 2] = [96, 24];
+/// The samples around a curved shape, by default.
+const SAMPLES_AROUND: usize = 96;
 
 /// Tells shapes apart: by kind, surface or count, and sizes.
 type Key = (Kind, usize, [u64; 7]);
@@ -22,31 +22,35 @@ type Key = (Kind, usize, [u64; 7]);
 pub struct Shared<T> {
     facets: FxHashMap<Key, Arc<Polyhedron<T>>>,
     samples: FxHashMap<Key, Arc<Samples<T>>>,
+    guards: FxHashMap<Key, Option<Arc<Samples<T>>>>,
 }
 
 impl<T> Default for Shared<T> {
     fn default() -> Self {
-        Self { facets: FxHashMap::default(), samples: FxHashMap::default() }
+        Self {
+            facets: FxHashMap::default(),
+            samples: FxHashMap::default(),
+            guards: FxHashMap::default(),
+        }
     }
 }
 
 /// What `make` gives for a shape and one more number, or gave for an equal one without derivatives.
-fn shared<T: Real, V>(
-    made: &mut FxHashMap<Key, Arc<V>>,
+fn shared<T: Real, V: Clone>(
+    made: &mut FxHashMap<Key, V>,
     shape: &geometry::Shape<T>,
     source: usize,
     more: T,
     make: impl FnOnce() -> V,
-) -> Arc<V> {
+) -> V {
     let ([x, y, z], [bottom, top]) = (shape.half.to_array(), shape.end_radii);
     let sizes = [x, y, z, shape.radius, bottom, top, more];
     if !sizes.iter().all(|size| size.value().is_infinite() || (*size - size.value()).vanishes()) {
-        return Arc::new(make());
+        return make();
     }
-    Arc::clone(
-        made.entry((shape.kind, source, sizes.map(|size| size.value().to_bits())))
-            .or_insert_with(|| Arc::new(make())),
-    )
+    made.entry((shape.kind, source, sizes.map(|size| size.value().to_bits())))
+        .or_insert_with(make)
+        .clone()
 }
 
 impl<T: Real> Seeds<'_, T> {
@@ -137,13 +141,15 @@ impl<T: Real> Seeds<'_, T> {
                         centre: centre.unwrap_or(Vec3::zero()),
                     });
                 }
-                let sampling = sampling(body, form, &shape);
+                let (sampled, [shortest, longest]) =
+                    (form.in_penalty && body.kind.is_dynamic(), form.soft_edges);
                 let source = |count: usize| {
                     surface.as_ref().map_or(count, |surface| Arc::as_ptr(surface).addr())
                 };
                 if surface.is_some()
                     || form.in_patches
-                    || (shape.kind == Kind::Box && (form.meets_any_shape || sampling.is_some()))
+                    || (shape.kind == Kind::Box
+                        && (form.meets_any_shape || sampled || longest > 0.0))
                 {
                     // A rigid ball can sink in whole, and its patch then has every facet.
                     let quick = form.crowded || (!form.field && shape.kind != Kind::Cone);
@@ -154,10 +160,10 @@ impl<T: Real> Seeds<'_, T> {
                         T::of(1.0)
                     };
                     let make = || {
-                        surface.as_ref().map_or_else(
+                        Arc::new(surface.as_ref().map_or_else(
                             || shape.faceted(around, slab),
                             |surface| surface.polyhedron(scale),
-                        )
+                        ))
                     };
                     (shape.facets, shape.bulge) = (
                         Some(shared(&mut made.facets, &shape, source(around), slab, make)),
@@ -170,30 +176,30 @@ impl<T: Real> Seeds<'_, T> {
                     Shape::Points { vertices } => {
                         Some(Arc::new(Samples::of_points(&lifted(vertices))))
                     }
-                    Shape::Polyline { vertices } => {
-                        Some(Arc::new(Samples::of_polyline(&lifted(vertices))))
-                    }
-                    _ => sampling.map(|(around, spacing)| {
+                    Shape::Polyline { vertices } => Some(Arc::new(Samples::of_polyline(
+                        &lifted(vertices),
+                        form.resolution.unwrap_or(form.thinnest),
+                    ))),
+                    _ => sampled.then(|| {
+                        let around = form
+                            .resolution
+                            .map_or(SAMPLES_AROUND, |edge| shape.facets_around(Some(edge), true));
+                        let spacing = form.resolution.unwrap_or(f64::INFINITY);
                         shared(&mut made.samples, &shape, source(around), T::of(spacing), || {
-                            shape.samples(around, spacing)
+                            Arc::new(shape.samples(around, spacing))
                         })
                     }),
                 };
-                Part { shape, offset, samples }
+                let make =
+                    || shape.guards(shortest / 3.0, shape.is_small_beside(longest)).map(Arc::new);
+                let guarded = longest > 0.0 && form.distance.is_none() && !written.is_cloud();
+                let guards = if guarded {
+                    shared(&mut made.guards, &shape, source(0), T::zero(), make)
+                } else {
+                    None
+                };
+                Part { shape, offset, samples, guards }
             });
         parts.collect()
     }
-}
-
-/// The arguments of [`geometry::Shape::samples`], if a shape needs samples.
-fn sampling<T: Real>(body: &Body, form: &Form, shape: &geometry::Shape<T>) -> Option<(usize, f64)> {
-    let (own, [shortest, longest]) = (form.in_penalty && body.kind.is_dynamic(), form.soft_edges);
-    let thin = 2.0 * shape.thickness < longest;
-    let around = match form.resolution {
-        Some(_) if own => shape.facets_around(form.resolution, true),
-        _ => SAMPLES_AROUND[usize::from(!own)],
-    };
-    let spacing =
-        form.resolution.filter(|_| own).unwrap_or(if thin { shortest } else { f64::INFINITY });
-    (own || thin).then_some((around, spacing))
 }

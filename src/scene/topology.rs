@@ -17,6 +17,8 @@ pub struct Form {
     /// If it is soft; the skin only in space.
     pub mesh: Option<Arc<Mesh>>,
     pub skin: Option<Arc<SoftSkin>>,
+    /// Whether the mesher made that mesh.
+    pub is_filled: bool,
     /// Of each of its shapes that is a hull or a mesh.
     pub surfaces: Vec<Option<Arc<Boundary>>>,
     pub distance: Option<DistanceFunction>,
@@ -31,6 +33,8 @@ pub struct Form {
     pub meets_any_shape: bool,
     pub crowded: bool,
     pub soft_edges: [f64; 2],
+    /// The least thickness of any solid shape, if a polyline needs that.
+    pub thinnest: f64,
 }
 
 pub struct Topology {
@@ -68,7 +72,18 @@ impl Scene {
         let edges = forms.iter().filter_map(|form| Some(form.skin.as_ref()?.longest_edge));
         let soft_edges = edges
             .fold([f64::INFINITY, 0.0], |[least, most], edge| [edge.min(least), edge.max(most)]);
+        let solids = self
+            .bodies
+            .iter()
+            .zip(&forms)
+            .flat_map(|(body, form)| body.all_shapes().zip(&form.surfaces));
+        let (clouds, solids): (Vec<_>, Vec<_>) = solids.partition(|(shape, _)| shape.is_cloud());
+        let thicknesses = solids.iter().filter(|_| !clouds.is_empty()).map(|(shape, surface)| {
+            Seeds::plain(3, |seeds| seeds.shape(&[], shape, surface.as_ref()).0.thickness)
+        });
+        let thinnest = thicknesses.fold(soft_edges[0], f64::min);
         for form in &mut forms {
+            form.thinnest = thinnest;
             (form.meets_any_shape, form.crowded, form.soft_edges) =
                 (any_shape, crowded, soft_edges);
         }
@@ -116,7 +131,11 @@ impl Scene {
             let at_shape =
                 |cause| Fault { place: format!("body.{index}.{}", body.shape_key(number)), cause };
             if body.kind == BodyKind::Soft {
-                let mesh = self.soft_mesh(shape, form.resolution).map_err(at_shape)?;
+                let given = self.given_mesh(shape).map_err(at_shape)?;
+                form.is_filled = given.is_none();
+                let mesh = given
+                    .map_or_else(|| self.filled_mesh(shape, form.resolution), Ok)
+                    .map_err(at_shape)?;
                 let rest = || Seeds::plain(3, |seeds| seeds.rest_shape(body, &mesh));
                 form.skin = (mesh.dimension == 3).then(|| Arc::new(SoftSkin::new(&mesh, &rest())));
                 form.mesh = Some(Arc::new(mesh));

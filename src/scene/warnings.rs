@@ -4,11 +4,60 @@ use std::collections::BTreeSet;
 
 use super::laws::PENALTY_KEYS;
 use super::topology::{Form, Topology};
-use super::{ContactModel, Pair, Scene};
+use super::{Body, ContactModel, Pair, Scene, Shape};
 use crate::dynamics::{BodyParameters, Model};
 
 pub fn warnings(scene: &Scene, model: &Model, topology: &Topology) -> Vec<String> {
-    [sieves(model, topology), impossible_inertias(model), unused_fields(scene, topology)].concat()
+    [
+        sieves(model, topology),
+        impossible_inertias(model),
+        unused_fields(scene, topology),
+        ghosts(scene, topology),
+        fine_meshes(scene, topology),
+    ]
+    .concat()
+}
+
+/// A warning if bodies under `penalty` contact pass through others for want of a distance.
+fn ghosts(scene: &Scene, topology: &Topology) -> Vec<String> {
+    let bodies = scene
+        .bodies
+        .iter()
+        .zip(&topology.forms)
+        .filter(|(_, form)| form.in_penalty)
+        .map(|(body, _)| body);
+    let is_cloud = |body: &Body| body.all_shapes().all(Shape::is_cloud);
+    let blind: Vec<_> = bodies
+        .filter(|body| {
+            is_cloud(body) || body.contact.collider.or(scene.contact.collider) == Some(false)
+        })
+        .collect();
+    let fixed = blind.iter().find(|body| !body.kind.is_dynamic() && !is_cloud(body));
+    match (fixed, &blind[..]) {
+        (Some(body), _) => vec![format!(
+            "`{}` is no collider and gives no samples, so nothing touches it",
+            body.name
+        )],
+        (_, [a, b, ..]) => vec![format!(
+            "neither `{}` nor `{}` is a collider, so they pass through each other",
+            a.name, b.name
+        )],
+        _ => Vec::new(),
+    }
+}
+
+/// A warning for each soft body that came to very many tetrahedra unasked.
+fn fine_meshes(scene: &Scene, topology: &Topology) -> Vec<String> {
+    let made =
+        scene.bodies.iter().zip(&topology.forms).filter(|(_, form)| form.resolution.is_none());
+    let counts = made.filter_map(|(body, form)| {
+        Some((body, form.mesh.as_ref().filter(|_| form.is_filled)?.elements.len()))
+    });
+    let many = counts.filter(|(_, count)| *count > 100_000);
+    many.map(|(body, count)| {
+        format!("`{}` is so thin that it takes {count} tetrahedra, and will be slow", body.name)
+    })
+    .collect()
 }
 
 /// A warning for each key of a contact model that the scene does not use.

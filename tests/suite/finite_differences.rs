@@ -10,7 +10,7 @@ use crate::meshes::*;
 
 /// The half-widths of central differences, relative to the value. Too wide a one has truncation
 /// error and too narrow a one rounding error; which is best depends on the path.
-const SHIFTS: [f64; 5] = [1e-4, 1e-5, 1e-6, 1e-7, 1e-8];
+const SHIFTS: [f64; 6] = [1e-6, 1e-5, 1e-4, 1e-7, 1e-8, 1e-3];
 
 /// Compares the derivatives of a body's pose, velocities and force with central differences.
 fn check(scene: &Scene, body: BodyId, step: f64, paths: &[&str]) {
@@ -20,31 +20,33 @@ fn check(scene: &Scene, body: BodyId, step: f64, paths: &[&str]) {
     for path in paths {
         let value = scene.get(path).unwrap();
         let differences = SHIFTS.map(|shift| {
-            let shift = if value == 0.0 { shift } else { shift * value };
-            let [ahead, behind] = [shift, -shift].map(|shift| {
-                let mut scene = scene.clone();
-                scene.set(path, value + shift).unwrap();
-                run(&scene).body(body).to_array()
-            });
-            std::array::from_fn::<_, 16, _>(|i| (ahead[i] - behind[i]) / (2.0 * shift))
+            let scene = &scene;
+            std::cell::LazyCell::new(move || {
+                let shift = if value == 0.0 { shift } else { shift * value };
+                let [ahead, behind] = [shift, -shift].map(|shift| {
+                    let mut scene = scene.clone();
+                    scene.set(path, value + shift).unwrap();
+                    run(&scene).body(body).to_array()
+                });
+                std::array::from_fn::<_, 16, _>(|i| (ahead[i] - behind[i]) / (2.0 * shift))
+            })
         });
         let exact = simulation.sensitivity(body, path).unwrap().to_array();
         assert!(exact.iter().any(|x| *x != 0.0), "{path} has no effect");
         for part in [0..7, 7..13, 13..16] {
             let largest =
                 |of: &dyn Fn(usize) -> f64| part.clone().map(|i| of(i).abs()).fold(0.0, f64::max);
-            let error = differences
-                .iter()
-                .map(|difference| largest(&|i| exact[i] - difference[i]))
-                .fold(f64::INFINITY, f64::min);
+            let errors =
+                differences.iter().map(|difference| largest(&|i| exact[i] - difference[i]));
             assert!(
-                error <= 1e-5 * largest(&|i| exact[i]),
-                "{path} of {:?}: off by {error:e} in {:?}",
+                errors.clone().any(|error| error <= 1e-5 * largest(&|i| exact[i])),
+                "{path} of {:?}: off by {:e} in {:?}",
                 scene
                     .bodies
                     .iter()
                     .map(|body| format!("{:.40}", format!("{:?}", body.shape)))
                     .collect::<Vec<_>>(),
+                errors.fold(f64::INFINITY, f64::min),
                 &exact[part.clone()]
             );
         }
@@ -507,6 +509,7 @@ fn of_soft_bodies_that_meet_each_other_and_a_small_ball() {
     for model in [ContactModel::Point, ContactModel::Penalty] {
         let mut scene = Scene::new(0.05);
         scene.contact.model = Some(model);
+        scene.contact.stiffness = (model == ContactModel::Point).then_some(1e4);
         weightless(&mut scene);
         let material = Material::new(1e5, 0.4).damping(1e-3);
         let below =

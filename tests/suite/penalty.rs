@@ -386,3 +386,57 @@ fn a_crowd_of_rings_stacks_as_its_samples_do_and_alike_on_any_threads() {
         close(merged.contact_force.z, exact.contact_force.z, 0.05);
     }
 }
+
+#[test]
+fn a_ball_rolls_on_with_long_fixed_steps() {
+    let rolling =
+        ball(-1.3e-3).velocity([1.0, 0.0, 0.0]).angular_velocity([0.0, 1.0 / 0.0487, 0.0]);
+    let (mut scene, body) = on_penalty_floor(2.0, rolling);
+    scene.simulation.time_step = Some(1e-2);
+    close(run(&scene).body(body).position.x, 2.0, 0.02);
+}
+
+#[test]
+fn balls_in_a_crowd_stay_where_they_are_put() {
+    let (mut scene, _) = on_penalty_floor(2.0, ball(0.0));
+    scene.simulation.time_step = Some(2e-3);
+    for k in 1..8 {
+        scene.add(Body::rigid(&format!("b{k}"), Shape::sphere(0.05)).position([
+            f64::from(k),
+            0.0,
+            0.05,
+        ]));
+    }
+    assert!(run(&scene).bodies().iter().all(|body| body.velocity.norm() < 1e-4));
+}
+
+#[test]
+fn a_blunt_corner_does_not_sink_in() {
+    let rim = (0..5)
+        .map(|k| (0.4 * PI * f64::from(k)).sin_cos())
+        .map(|(sin, cos)| [0.09 * cos, 0.09 * sin, 0.0]);
+    let corners: Vec<_> = rim
+        .clone()
+        .chain(rim.map(|[x, y, _]| [-x, -y, 0.09]))
+        .chain([[0.0, 0.0, -0.055], [0.0, 0.0, 0.145]])
+        .collect();
+    let (mut scene, body) = on_penalty_floor(
+        0.1,
+        Body::rigid("gem", Shape::convex(&corners)).position([0.0, 0.0, 0.056]),
+    );
+    scene.simulation.time_step = Some(5e-3);
+    assert!(run(&scene).body(body).position.z > 0.05);
+}
+
+#[test]
+fn a_long_line_rests_on_thin_bars() {
+    let mut scene = penalty(0.5);
+    (scene.simulation.time_step, scene.contact.length_scale) = (Some(2e-3), Some(0.01));
+    let bars = [-0.307, 0.307].map(|x| Shape::cuboid([0.004, 0.1, 0.004]).at([x, 0.0, 0.0]));
+    scene.add(Body::fixed("bars", Shape::Parts).shapes(bars));
+    let line = Body::rigid("line", Shape::polyline(&[[-0.5, 0.0, 0.0], [0.5, 0.0, 0.0]]));
+    let line = scene.add(line.mass(0.01).inertia([1e-5, 1e-3, 1e-3]).position([0.0, 0.0, 0.004]));
+    assert!(run(&scene).body(line).position.z > 0.001);
+    scene.contact.collider = Some(false);
+    assert!(scene.build().unwrap().warnings()[0].contains("`bars` is no collider"));
+}

@@ -183,3 +183,42 @@ fn the_example_scenes_come_to_rest_on_what_is_under_them() {
         assert!(end.position.z > 0.1);
     }
 }
+
+#[test]
+fn the_tip_of_a_large_pyramid_does_not_stab_a_soft_body() {
+    for model in MODELS {
+        let mut scene = with_floor(model, 0.06, 2e-3);
+        let corners = [
+            [0.0, 0.0, 1.0],
+            [0.4, 0.4, 0.0],
+            [0.4, -0.4, 0.0],
+            [-0.4, 0.4, 0.0],
+            [-0.4, -0.4, 0.0],
+        ];
+        scene.add(Body::fixed("pyramid", Shape::convex(&corners)).position([0.007, 0.004, 0.0]));
+        let soft = scene.add(block("block", 1e8, 1.052));
+        assert!(run(&scene).body(soft).position.z > 1.045, "{model:?}");
+    }
+}
+
+#[test]
+fn a_heavy_ball_bounces_off_a_sheet_at_long_steps() {
+    for model in MODELS {
+        let mut scene = Scene::new(0.4);
+        (scene.contact.model, scene.simulation.time_step) = (Some(model), Some(1e-2));
+        let sheet = Body::soft(
+            "sheet",
+            Shape::grid([0.2, 0.2, 0.005], [10, 10, 1]),
+            Material::new(1e6, 0.45),
+        );
+        scene.add(
+            sheet
+                .pin(Pin::new([-1.0; 3], [-0.099, 1.0, 1.0]))
+                .pin(Pin::new([0.099, -1.0, -1.0], [1.0; 3])),
+        );
+        let ball = scene.add(
+            Body::rigid("ball", Shape::sphere(0.02)).density(7800.0).position([0.01, 0.02, 0.3]),
+        );
+        assert!(run(&scene).body(ball).position.z > 0.0, "{model:?}");
+    }
+}

@@ -23,10 +23,11 @@ type Cluster = ArrayVec<(u32, Vec3, f64), MOST_SAMPLES>;
 impl Sweep<'_> {
     /// Adds the touches of a pass of two rigid parts.
     pub fn clusters(&mut self, pass: &Pass<f64>, touches: &mut Vec<Touch>) {
-        let (Surface::Rigid(own, _), Some(other)) = (&pass.sampled, pass.collider.placed()) else {
+        let (Surface::Rigid(.., Some(samples)), Some(other)) =
+            (pass.sampled, pass.collider.placed())
+        else {
             return;
         };
-        let Some(samples) = &own.samples else { return };
         vectorised(
             #[inline(always)]
             || match &other.shape.field {
@@ -122,15 +123,13 @@ impl Sweep<'_> {
         else {
             return;
         };
-        let (bodies, travel, sign) = (
-            pass.scenery.bodies,
-            self.search.horizon.travel,
-            if pass.reversed { -1.0 } else { 1.0 },
-        );
+        let (bodies, travel, sign) = (pass.scenery.bodies, self.search.horizon.travel, pass.sign());
         let [own, theirs] =
             bodies.map(|body| self.search.velocity_at(body as usize, pose.world_point(deepest)));
         let (way, smoothing) = (
-            pose.rotation.transpose_times(own - theirs) * (sign * travel),
+            pose.rotation.transpose_times(
+                (own - theirs) * (sign * travel) - pass.swing(pose.world_point(deepest)),
+            ),
             pass.law.penalty.smoothing,
         );
         let (eighths, (start, ahead)) =
@@ -163,28 +162,24 @@ impl Sweep<'_> {
                 force.norm() / (ramp.value * ramp.slope * samples.points[index as usize].weight),
                 load / secant - pressed + pass.onset - start,
             );
+            let (point, normal) = (
+                pose.world_point(pass.foot(
+                    centre * load.recip(),
+                    pass.onset - depth,
+                    force.unit(),
+                )),
+                pose.rotation * force.unit(),
+            );
+            let (onset, depth) = (start + depth, depth + pass.swing(point).dot(normal));
             let spot = Spot::Sample(Sample {
                 reversed: pass.reversed,
                 is_vertex: false,
                 index,
                 face: NO_NODE,
             });
-            let site = SampleSite {
-                spot,
-                role: Role::Cluster { number, depth },
-                eighths,
-                share,
-                onset: start + depth,
-            };
-            let at = Proximity {
-                point: pose.world_point(pass.foot(
-                    centre * load.recip(),
-                    pass.onset - depth,
-                    force.unit(),
-                )),
-                normal: pose.rotation * force.unit() * sign,
-                depth,
-            };
+            let site =
+                SampleSite { spot, role: Role::Cluster { number, depth }, eighths, share, onset };
+            let at = Proximity { point, normal: normal * sign, depth };
             let rate = (theirs - own).dot(at.normal);
             touches.push(Touch {
                 vertex: site.key(),

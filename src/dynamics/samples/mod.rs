@@ -6,6 +6,7 @@
 //! faces meet, the force is therefore the samples' alone.
 
 mod clusters;
+mod folds;
 mod pass;
 mod search;
 mod sites;

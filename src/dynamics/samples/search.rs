@@ -15,10 +15,10 @@ const FAST: f64 = 0.25;
 #[derive(Clone, Debug, Default)]
 pub struct Candidates {
     items: Vec<u32>,
-    folds: Vec<[u32; 2]>,
+    pub(super) folds: Vec<[u32; 2]>,
 }
 
-/// The search of one part of each body.
+/// The search of one part of each body. Samples are given with `None` for a rival, and guards with `Some`.
 pub struct Sweep<'a> {
     pub search: &'a PairSearch<'a>,
     pub slack: f64,
@@ -34,7 +34,7 @@ pub struct Sweep<'a> {
 type Rival = Option<(Sample, f64)>;
 
 impl<'a> PairSearch<'a> {
-    fn scenery(&self, bodies: [u32; 2]) -> Scenery<'a, f64> {
+    pub(super) fn scenery(&self, bodies: [u32; 2]) -> Scenery<'a, f64> {
         let (model, poses) = (self.model, bodies.map(|body| &self.poses[body as usize]));
         Scenery {
             model,
@@ -42,11 +42,13 @@ impl<'a> PairSearch<'a> {
             bodies,
             poses,
             positions: &self.motion.positions,
+            velocities: &self.motion.velocities,
+            travel: self.horizon.travel,
             lag: None,
         }
     }
 
-    fn sweep(&'a self, slack: f64, speed: f64) -> Sweep<'a> {
+    pub(super) fn sweep(&'a self, slack: f64, speed: f64) -> Sweep<'a> {
         Sweep {
             search: self,
             slack,
@@ -67,11 +69,7 @@ impl<'a> PairSearch<'a> {
     ) -> f64 {
         let scenery = self.scenery(bodies);
         let passes = [false, true].map(|reversed| scenery.pass(parts, reversed));
-        let forward = passes[0].is_made();
-        // Against a rigid collider, a soft body's own samples are enough.
-        let mixed = passes[0].sampled.placed().is_none() && passes[0].collider.placed().is_some();
-        let made = [forward, passes[1].is_made() && !(mixed && forward)];
-        let made = || passes.iter().zip(made).filter(|(_, made)| *made).map(|(pass, _)| pass);
+        let made = || passes.iter().filter(|pass| pass.is_made());
         let Some(first) = made().next() else { return f64::INFINITY };
 
         let mut sweep = self.sweep(slack, speed);
@@ -80,14 +78,14 @@ impl<'a> PairSearch<'a> {
             made().for_each(|pass| sweep.clusters(pass, &mut found.touches));
             return sweep.gap;
         }
-        sweep.margin += if guarded { 2.0 * first.lead() } else { 0.0 };
+        sweep.margin += if guarded { 2.0 * first.handicap() } else { 0.0 };
         made().for_each(|pass| sweep.samples(pass, None, found));
         let rival = sweep
             .deepest
             .map(|(sample, _)| (sample, passes[usize::from(sample.reversed)].rivalry(sample)));
         if first.sampled.placed().zip(first.collider.placed()).is_none() {
             made().for_each(|pass| sweep.vertex_guards(pass, rival, found));
-            if mixed && forward && passes[1].is_thin() {
+            if passes[1].needs_guards(3.0) {
                 sweep.samples(&passes[1], Some(rival), found);
             }
         } else if guarded {
@@ -109,7 +107,7 @@ impl<'a> PairSearch<'a> {
     ) {
         let [forward, back] =
             [false, true].map(|reversed| self.scenery(bodies).pass([0, part], reversed));
-        if back.is_thin() {
+        if back.needs_guards(1.0) {
             let deepest =
                 found.touches[first..].iter().max_by(|a, b| a.at.depth.total_cmp(&b.at.depth));
             let rival = deepest.map(|touch| Sample {
@@ -125,57 +123,6 @@ impl<'a> PairSearch<'a> {
             );
         }
     }
-
-    /// Adds the touches of a soft body with itself.
-    #[inline(never)]
-    pub fn folds(&'a self, body: u32, slack: f64, found: &mut Findings) {
-        let pass = self.scenery([body; 2]).pass([0; 2], false);
-        let (Surface::Soft(skin, soft), nodes) =
-            (pass.sampled, self.model.bodies[body as usize].nodes.clone())
-        else {
-            return;
-        };
-        let spread =
-            Bounds::of_points(self.motion.velocities[nodes.clone()].iter().copied()).size();
-        // Most of a body's slack is for its motion as a whole.
-        let (mut sweep, folds) =
-            (self.sweep(0.15 * slack, spread.norm()), &mut found.candidates.folds);
-        let reach = pass.onset + sweep.margin;
-        folds.clear();
-        skin.for_each_fold(
-            &self.skins[body as usize],
-            [reach.max(0.0), 2.0 * pass.onset, soft.thickness],
-            |a, b| folds.extend([[a, b], [b, a]]),
-        );
-        folds.sort_unstable();
-        for others in folds.chunk_by(|a, b| a[0] == b[0]) {
-            for index in 3 * others[0][0]..3 * others[0][0] + 3 {
-                let mut sample = Sample { reversed: false, is_vertex: false, index, face: NO_NODE };
-                let (own, mut nearest) = (pass.point(sample), f64::INFINITY);
-                for &[_, face] in others {
-                    let squared = skin.skin.squared_distance(
-                        face,
-                        own.point,
-                        &self.motion.positions[nodes.clone()],
-                    );
-                    (nearest, sample.face) =
-                        if squared < nearest { (squared, face) } else { (nearest, sample.face) };
-                }
-                let found_at = pass.distance(own.point, sample.face);
-                // Only a sample that came from the front can be behind a triangle.
-                let pressed = || {
-                    let old = self
-                        .before
-                        .binary_search_by_key(&([body; 2], index), |old| (old.bodies, old.vertex));
-                    old.is_ok_and(|old| self.before[old].at.depth > 0.0)
-                        && found_at.0 > -soft.thickness
-                };
-                if found_at.0 < reach && (found_at.0 > -0.05 * skin.longest_edge || pressed()) {
-                    sweep.offer(&pass, sample, own, found_at, None, &mut found.touches);
-                }
-            }
-        }
-    }
 }
 
 impl Pass<'_, f64> {
@@ -189,38 +136,53 @@ impl Pass<'_, f64> {
         let collides =
             model.parameters.bodies[theirs].law.collider || self.law.model != ContactModel::Penalty;
         collides
+            && !self.of_guards
             && !self.collider.is_cloud()
             && (model.bodies[own].kind.is_dynamic() || self.sampled.is_cloud())
     }
 
     /// Whether an edge or a corner could get far past the samples of a rigid shape.
     fn is_coarse(&self) -> bool {
-        let Surface::Rigid(part, _) = self.sampled else { return true };
+        let Surface::Rigid(shape, _, Some(samples)) = self.sampled else { return true };
         let exact = self
             .collider
             .placed()
             .is_some_and(|other| !matches!(other.shape.field, Some(Field::Given { .. })));
-        let wide = part
-            .samples
-            .as_ref()
-            .is_some_and(|samples| samples.coarseness > 2.0 * self.thickness());
-        exact && (wide || matches!(part.shape.kind, Kind::Box | Kind::Cone))
+        // The features of two meshes, or of a crowd, cost too much to look for slight ones.
+        let meshes = shape.kind == Kind::Mesh
+            && self.collider.placed().is_some_and(|other| other.shape.kind == Kind::Mesh);
+        let slight = if meshes || self.scenery.model.merges_samples() {
+            f64::INFINITY
+        } else {
+            self.law.penalty.smoothing
+        };
+        let unnoticed = slight.clamp(0.01 * shape.thickness, 0.2 * shape.thickness);
+        exact
+            && (samples.protrusion > unnoticed
+                || samples.coarseness > 4.0 * self.collider.thickness())
     }
 
-    /// Whether it is of two rigid solids, with a ramp to weigh neighbouring samples by.
+    /// Whether it is of two rigid solids, with a ramp to weigh neighbouring samples by. A convex body
+    /// on a fixed one keeps all its samples, without which it would not stay put.
     fn merges(&self) -> bool {
-        self.collider.placed().is_some()
-            && !self.sampled.is_cloud()
-            && self.law.penalty.smoothing > 0.01 * self.thickness()
+        let (Some(own), Some(_)) = (self.sampled.placed(), self.collider.placed()) else {
+            return false;
+        };
+        let loose = self.scenery.model.bodies[self.scenery.bodies[1] as usize].kind.is_dynamic();
+        let many = own.shape.kind == Kind::Mesh || (loose && own.shape.kind != Kind::Cloud);
+        many && self.law.penalty.smoothing > 0.01 * self.thickness()
     }
 
-    /// Whether a rigid shape could slip between the samples of the soft collider.
-    fn is_thin(&self) -> bool {
-        let (Surface::Rigid(part, _), Surface::Soft(skin, _)) = (self.sampled, self.collider)
+    /// Whether a rigid shape could reach between a soft collider's points, of which an edge has this many.
+    fn needs_guards(&self, points: f64) -> bool {
+        let (Surface::Rigid(shape, _, Some(_)), Surface::Soft(skin, _)) =
+            (self.sampled, self.collider)
         else {
             return false;
         };
-        part.samples.is_some() && 2.0 * part.shape.thickness < skin.longest_edge
+
+        self.of_guards
+            && (!self.sampled.is_round() || shape.is_small_beside(skin.longest_edge / points))
     }
 }
 
@@ -238,10 +200,16 @@ pub fn eighths_ahead(
     if pass.collider.placed().is_some()
         && way.norm_squared() > (FAST * pass.collider.thickness()).powi(2)
     {
-        while let more @ 1.. = (((distance - pass.onset) / -eighth.dot(normal).min(-1e-300)) as u8)
-            .min(8 - eighths)
-            * u8::from(eighth.dot(normal) < 0.0)
-        {
+        loop {
+            let closing = -eighth.dot(normal);
+            let more = if closing > 0.0 {
+                (((distance - pass.onset) / closing) as u8).min(8 - eighths)
+            } else {
+                0
+            };
+            if more == 0 {
+                break;
+            }
             eighths += more;
             (distance, normal) = after(eighth * f64::from(eighths));
         }
@@ -256,8 +224,8 @@ impl Sweep<'_> {
         let [own, theirs] = [pass.reversed, !pass.reversed]
             .map(|side| &skins[pass.scenery.bodies[usize::from(side)] as usize].tree);
         let (tree, pose) = match &pass.sampled {
-            Surface::Rigid(part, pose) => {
-                (part.samples.as_ref().map_or(own, |samples| samples.tree()), pose)
+            Surface::Rigid(_, pose, samples) => {
+                (samples.map_or(own, |samples| samples.tree()), pose)
             }
             Surface::Soft(..) => (own, &still),
         };
@@ -296,8 +264,7 @@ impl Sweep<'_> {
     ) -> Option<(f64, Vec3)> {
         let limit = pass.onset + self.margin;
         let found = match &pass.collider {
-            Surface::Rigid(part, pose) => part
-                .shape
+            Surface::Rigid(shape, pose, _) => shape
                 .distance_within(pose.local_point(point), limit)
                 .map(|(distance, normal)| (distance, pose.rotation * normal)),
             Surface::Soft(skin, soft) => {
@@ -324,6 +291,8 @@ impl Sweep<'_> {
         rival: Option<Rival>,
         Findings { touches, candidates, .. }: &mut Findings,
     ) {
+        // Within one step, a soft body's points can slide aside and let a ball through.
+        let rival = rival.map(|rival| rival.filter(|_| !pass.sampled.is_round()));
         self.cull(pass, &mut candidates.items);
         let each = if pass.sampled.placed().is_some() { 1 } else { 3 };
         for index in candidates.items.iter().flat_map(|item| each * item..each * (item + 1)) {
@@ -345,7 +314,8 @@ impl Sweep<'_> {
         let (Surface::Soft(skin, _), items) = (pass.sampled, &mut candidates.items) else { return };
         // Only those that are deeper than the rival count.
         let margin = self.margin;
-        self.margin = rival.map_or(margin, |rival| margin.min(rival.1 - pass.onset - pass.lead()));
+        self.margin =
+            rival.map_or(margin, |rival| margin.min(rival.1 - pass.onset - pass.handicap()));
         self.cull(pass, items);
         *items = items.iter().flat_map(|&face| skin.skin.triangles[face as usize]).collect();
         items.sort_unstable();
@@ -391,11 +361,52 @@ impl Sweep<'_> {
                     bodies,
                     pass.parts,
                     Source::Sample(site),
-                    Proximity { depth: at.depth + pass.onset, ..at },
+                    Proximity {
+                        depth: at.depth
+                            + pass.onset
+                            + pass.swing(at.point).dot(at.normal) * pass.sign(),
+                        ..at
+                    },
                 );
                 self.search.offer(touch, own - theirs, self.slack, touches);
             }
         }
+    }
+
+    /// Whether a sample would cross the plane of a soft collider's nearest point, but miss the collider.
+    #[inline(always)]
+    fn passes_by(
+        &mut self,
+        pass: &Pass<f64>,
+        mut sample: Sample,
+        point: Vec3,
+        way: Vec3,
+        (distance, normal): (f64, Vec3),
+    ) -> bool {
+        let (mut gap, mut closing, mut done) = (distance - pass.onset, -way.dot(normal), 0.0);
+        if pass.collider.placed().is_some()
+            || pass.scenery.bodies[0] == pass.scenery.bodies[1]
+            || gap <= 0.0
+            || closing <= gap
+        {
+            return false;
+        }
+        for _ in 0..6 {
+            done += gap / closing;
+            let Some((distance, normal)) =
+                self.measure(pass, &mut sample, point + way * done.min(1.0))
+            else {
+                return true;
+            };
+            (gap, closing) = (distance - pass.onset, -way.dot(normal));
+            if gap < pass.handicap() {
+                return false;
+            }
+            if done >= 1.0 || closing <= 0.0 {
+                return true;
+            }
+        }
+        false
     }
 
     /// The first body's velocity at a touch less the second's.
@@ -417,7 +428,7 @@ impl Sweep<'_> {
 
     /// Adds a sample that was found at a distance, if it faces the collider and may come to press.
     #[inline(always)]
-    fn offer(
+    pub(super) fn offer(
         &mut self,
         pass: &Pass<f64>,
         sample: Sample,
@@ -439,23 +450,26 @@ impl Sweep<'_> {
             share,
             onset,
         };
-        let (velocity, sign) =
-            (self.velocity(pass, &site, own.point), if pass.reversed { -1.0 } else { 1.0 });
+        let (velocity, sign) = (self.velocity(pass, &site, own.point), pass.sign());
 
         if !is_guard {
-            let (way, after) = (velocity * (sign * self.search.horizon.travel), |way| {
-                pass.distance(own.point + way, sample.face)
-            });
+            let (way, after) =
+                (velocity * (sign * self.search.horizon.travel) - pass.swing(own.point), |way| {
+                    pass.distance(own.point + way, sample.face)
+                });
             (site.eighths, (distance, normal)) =
                 eighths_ahead(pass, way, (distance, normal), after);
             pressure =
                 if site.eighths > 0 { pass.alignment(own.normal, normal)[0] } else { pressure };
         }
-        if pressure * share > 0.0 {
+        let way = velocity * (sign * self.search.horizon.travel);
+        if pressure * share > 0.0
+            && !self.passes_by(pass, sample, own.point, way, (distance, normal))
+        {
             let at = Proximity {
                 point: pass.foot(own.point, distance, normal),
                 normal: normal * sign,
-                depth: onset - distance,
+                depth: onset - distance + pass.swing(own.point).dot(normal),
             };
             let touch = Touch {
                 vertex: site.key(),

@@ -27,12 +27,12 @@ impl<T: Real> Pass<'_, T> {
             }
             (Spot::Feature(..), None) => unreachable!("features are of rigid shapes"),
             (Spot::Sample(sample), _) => {
-                let (point, sign) =
-                    (self.point(sample).point, if self.reversed { -1.0 } else { 1.0 });
+                let (point, sign) = (self.point(sample).point, self.sign());
                 let way = if site.eighths == 0 {
                     Vec3::zero()
                 } else {
-                    way(point).scaled(sign * f64::from(site.eighths) / 8.0)
+                    (way(point).scaled(sign) - self.swing(point))
+                        .scaled(f64::from(site.eighths) / 8.0)
                 };
                 let (distance, normal) = self.distance(point + way, sample.face);
                 let distance = distance - way.dot(normal);
@@ -43,6 +43,7 @@ impl<T: Real> Pass<'_, T> {
                 }
             }
         };
+        let swung = self.swing(at.point).dot(at.normal) * self.sign();
         let share = match site.role {
             Role::Plain => T::of(1.0),
             Role::Guard(rival) => self.guard_share(
@@ -53,18 +54,18 @@ impl<T: Real> Pass<'_, T> {
             Role::Cluster { depth, .. } => {
                 at.point += Vec3::of(touch.at.point - at.point.value());
                 at.normal += Vec3::of(touch.at.normal - at.normal.value());
-                at.depth += T::of(depth - (at.depth + self.onset).value());
+                at.depth += T::of(depth - (at.depth + self.onset + swung).value());
                 T::of(site.share)
             }
         };
-        at.depth += self.onset;
+        at.depth += self.onset + swung;
         (at, share)
     }
 
     /// Sets the laws of a site that acts by `share`.
     #[inline(always)]
     pub fn set_laws(&self, source: &SampleSite, share: T, site: &mut Site<T>) {
-        let (rules, sign) = (&self.law.penalty, if self.reversed { -1.0 } else { 1.0 });
+        let (rules, sign) = (&self.law.penalty, self.sign());
         let SurfacePoint { normal, mut weight, .. } = match source.spot {
             Spot::Sample(sample) => self.point(sample),
             Spot::Feature(..) => SurfacePoint {
@@ -82,8 +83,8 @@ impl<T: Real> Pass<'_, T> {
                 / (self.sampled.mean_weight() * SAMPLES_A_POINT);
             return;
         }
-        if let Surface::Rigid(part, _) = self.sampled {
-            let missing = part.samples.as_ref().map_or(0, |samples| 2 - samples.dimension);
+        if let Surface::Rigid(.., Some(samples)) = self.sampled {
+            let missing = 2 - samples.dimension;
             (0..missing).for_each(|_| weight = weight * rules.length_scale);
         }
         site.law.stiffness = site.law.stiffness * weight * pressure * share;

@@ -53,8 +53,10 @@ impl MeshDistance {
             BoundsTree::new(corners.clone().map(Bounds::of_points)),
             Bounds::of_points(corners.clone().flatten()),
         );
-        let edge =
-            corners.map(|[a, b, _]| (b - a).norm()).sum::<f64>() / skin.triangles.len() as f64;
+        let edge = corners
+            .map(|[a, b, c]| ((b - a).norm() + (c - b).norm() + (a - c).norm()) / 3.0)
+            .sum::<f64>()
+            / skin.triangles.len() as f64;
         let counts =
             |cell: f64| bounds.size().to_array().map(|size| (size / cell + 2.0 * BORDER).ceil());
         let mut cell =
