@@ -66,12 +66,14 @@ impl<T: Real> Pass<'_, T> {
     #[inline(always)]
     pub fn set_laws(&self, source: &SampleSite, share: T, site: &mut Site<T>) {
         let (rules, sign) = (&self.law.penalty, self.sign());
+        // A sharp tip among fine samples needs more than one sample's area to be held.
+        let width = self.sampled.thickness() * 0.5;
         let SurfacePoint { normal, mut weight, .. } = match source.spot {
             Spot::Sample(sample) => self.point(sample),
             Spot::Feature(..) => SurfacePoint {
                 point: Vec3::zero(),
                 normal: Vec3::zero(),
-                weight: self.sampled.mean_weight(),
+                weight: self.sampled.mean_weight().at_least(width * width),
             },
         };
         let [pressure, fade] = self.alignment(normal, site.normal.scaled(sign));
