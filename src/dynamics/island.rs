@@ -179,10 +179,24 @@ impl Island {
             }
         }
         self.contacts.reset(context.step);
+        if context.model.has_penalty || self.class.is_soft() {
+            self.add_sites::<true>(context, numbers, members);
+        } else {
+            self.add_sites::<false>(context, numbers, members);
+        }
+    }
+
+    #[inline(always)]
+    fn add_sites<const SAMPLES: bool>(
+        &mut self,
+        context: &StageContext,
+        numbers: &StageNumbers<f64>,
+        members: &Members,
+    ) {
         for range in &members.pairs {
             let pair = PairSites::new(context, numbers, context.touches[range.start].bodies, None);
             for touch in &context.touches[range.clone()] {
-                let (site, ends) = pair.site(touch, &touch.at, touch.spring());
+                let (site, ends) = pair.site_among::<SAMPLES>(touch, &touch.at, touch.spring());
 
                 self.contacts.add(&site, &ends, touch.last_force(numbers.base));
             }

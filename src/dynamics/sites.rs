@@ -227,8 +227,19 @@ impl<'a, T: Real> PairSites<'a, T> {
     /// The site's ends on the island's nodes and on the model's, side by side.
     #[inline(always)]
     pub fn ends(&self, touch: &Touch, point: Vec3<T>, side: usize) -> [Attachment<T>; 2] {
-        if let (Source::Sample(site), Some(skin)) =
-            (&touch.source, &self.context.model.bodies[self.bodies[side]].skin)
+        self.ends_among::<true>(touch, point, side)
+    }
+
+    #[inline(always)]
+    fn ends_among<const SAMPLES: bool>(
+        &self,
+        touch: &Touch,
+        point: Vec3<T>,
+        side: usize,
+    ) -> [Attachment<T>; 2] {
+        if SAMPLES
+            && let (Source::Sample(site), Some(skin)) =
+                (&touch.source, &self.context.model.bodies[self.bodies[side]].skin)
         {
             return self.ends_on_triangle(site, &skin.skin, point, side);
         }
@@ -254,9 +265,22 @@ impl<'a, T: Real> PairSites<'a, T> {
         at: &Proximity<T>,
         spring: T,
     ) -> (Site<T>, [Attachment<T>; 2]) {
+        self.site_among::<true>(touch, at, spring)
+    }
+
+    /// The same, and quicker where it is known that there are no `SAMPLES`.
+    #[inline(always)]
+    pub fn site_among<const SAMPLES: bool>(
+        &self,
+        touch: &Touch,
+        at: &Proximity<T>,
+        spring: T,
+    ) -> (Site<T>, [Attachment<T>; 2]) {
         let (Self { context, numbers, .. }, law) = (self, &self.law);
-        let ([a, global_a], [b, global_b]) =
-            (self.ends(touch, at.point, 0), self.ends(touch, at.point, 1));
+        let ([a, global_a], [b, global_b]) = (
+            self.ends_among::<SAMPLES>(touch, at.point, 0),
+            self.ends_among::<SAMPLES>(touch, at.point, 1),
+        );
         let mut give = self.give;
         let mut site = Site {
             normal: at.normal,
@@ -286,7 +310,7 @@ impl<'a, T: Real> PairSites<'a, T> {
             site.law = NormalLaw { stiffness: spring, exponent: T::of(1.0), ..law.normal };
             site.grip = site.grip * (PATCH_GRIPS * context.model.pattern().share(patch.id));
             give = site.grip.recip() * context.step;
-        } else if let Source::Sample(source) = &touch.source {
+        } else if SAMPLES && let Source::Sample(source) = &touch.source {
             self.set_sample_laws(touch, source, spring, &mut site);
             (site.grip, give) = (site.grip * SAMPLE_GRIP, give * SAMPLE_GRIP.recip());
         }
