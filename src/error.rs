@@ -23,6 +23,9 @@ pub enum Error {
         /// The start of the step, in seconds.
         time: f64,
     },
+    /// A static analysis found no equilibrium, or none that has the sensitivities asked for.
+    #[error("{0}")]
+    NoEquilibrium(String),
     /// No allowed parameter values give the calibration's target.
     #[error("{0}")]
     OutOfReach(String),

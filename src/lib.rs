@@ -39,15 +39,15 @@ pub mod scene;
 mod solver;
 
 pub use dynamics::{
-    BodyId, BodyKind, BodyState, Contact, Model, PairRecord, PatchPolygon, Probe, Simulation,
-    State, Statistics,
+    BodyId, BodyKind, BodyState, CoarseImpact, Contact, JointId, JointKind, JointState, Ledger,
+    Model, PairRecord, PatchPolygon, Probe, Simulation, State, Statistics,
 };
 pub use energy::{MaterialModel, Potential};
 pub use error::{Error, Result};
 pub use math::{Mat3, Quat, Real, Scalar, Vec3};
 pub use scene::{
-    Body, ContactModel, ContactParams, ContactSettings, CustomEnergy, Keyframe, Material, Pair,
-    Part, Pin, Point, Scene, Shape,
+    Attach, Body, ContactModel, ContactParams, ContactSettings, CustomEnergy, Drive, Joint,
+    Keyframe, Lock, Material, Pair, Part, Pin, Point, Scene, Shape, Units,
 };
 
 /// Runs the README's example as a test.

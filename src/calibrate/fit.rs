@@ -10,25 +10,15 @@ use serde::Serialize;
 use super::least_squares::{Squares, Stop, minimise};
 use crate::dynamics::BodyId;
 use crate::error::{Error, Result, refuse};
-use crate::scene::{Numbers, Scene};
+use crate::scene::{Numbers, Range, Scene, range_of};
 
-/// The keys, anywhere in a path, of quantities that cannot be negative.
-const NON_NEGATIVE: [&str; 22] = [
+/// The keys, anywhere in a path, of quantities that cannot be negative. A contact table has more.
+const NON_NEGATIVE: [&str; 12] = [
     "stiffness",
-    "exponent",
-    "dissipation",
-    "friction",
-    "viscous_friction",
-    "stiction_velocity",
-    "modulus",
-    "slab_thickness",
+    "damping",
+    "max_force",
     "radii",
     "young",
-    "damping",
-    "smoothing",
-    "padding",
-    "length_scale",
-    "distance_scale",
     "mass",
     "density",
     "inertia",
@@ -96,10 +86,29 @@ pub(super) struct Coordinate {
 impl Coordinate {
     pub fn new(fit: &Fit, start: f64) -> Result<Self> {
         let keys = || fit.path.split('.').skip(1);
-        let natural = match keys().last() {
-            Some("exponent") => [1.0, 10.0],
-            Some("poisson") => [-0.999, 0.499],
-            Some("max_alignment") => [-1.0, 1.0],
+        let of_contact = fit.path.split_once("contact.").map(|split| split.1).or_else(|| {
+            let key = fit
+                .path
+                .find(".sol")
+                .or(fit.path.rfind('.'))
+                .filter(|_| fit.path.starts_with("pair."))?;
+            Some(&fit.path[key + 1..])
+        });
+        let natural = match (of_contact.map(range_of), keys().last()) {
+            (_, Some("exponent")) => [1.0, 10.0],
+            (_, Some("poisson")) => [-0.999, 0.499],
+            (Some(Range::Within(low, high)), _) => [low, high],
+            (Some(Range::Between(low, high)), _) => [low + 1e-3, high - 1e-3],
+            (Some(Range::AtLeast(least)), _) => [least, 1e15],
+            (Some(Range::Positive), _) => [0.0, 1e15],
+            // `solref` keeps its sign, which tells its two forms apart.
+            _ if fit.path.contains("solref") => {
+                if start > 0.0 {
+                    [0.0, 1e15]
+                } else {
+                    [-1e15, -1e-15]
+                }
+            }
             _ if start >= 0.0 && keys().any(|key| NON_NEGATIVE.contains(&key)) => [0.0, 1e15],
             _ => [-1e15, 1e15],
         };

@@ -3,10 +3,14 @@
 use crate::dynamics::{BodyId, BodyKind, Model, Separation, Simulation};
 use crate::error::{Error, Result, refuse};
 use crate::math::{Dual, Real, Vec3};
-use crate::scene::{Numbers, Scene};
+use crate::scene::{ContactModel, Numbers, Scene};
 
 /// An impact is awaited for the scene's duration, or for this many seconds if that is longer.
 const PATIENCE: f64 = 10.0;
+
+fn patience(scene: &Scene) -> f64 {
+    scene.simulation.duration.max(PATIENCE * scene.units.time.in_si_unit())
+}
 
 /// What one impact was like.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -49,8 +53,7 @@ pub(super) struct Trial {
 impl Trial {
     pub fn new(scene: &Scene, body: BodyId, speed: Option<f64>) -> Result<Self> {
         let (mut simulation, name) = (scene.simulate()?, &scene[body].name);
-        let (model, patience) =
-            (simulation.model().clone(), scene.simulation.duration.max(PATIENCE));
+        let (model, patience) = (simulation.model().clone(), patience(scene));
         if !model.kind(body).is_dynamic() {
             refuse!(
                 "`{name}` is not moved by forces, so it has no restitution; name the body that bounces"
@@ -79,7 +82,8 @@ impl Trial {
         let Some(speed) = speed else {
             let missed = || {
                 Error::Input(format!(
-                    "`{name}` hits nothing in {patience} s; drop it, or give the restitution a speed (E@SPEED)"
+                    "`{name}` hits nothing in {patience} {}; drop it, or give the restitution a speed (E@SPEED)",
+                    scene.units.time.symbol()
                 ))
             };
             return Ok(Self { body, pair: hit.ok_or_else(missed)?, velocity: None });
@@ -103,6 +107,8 @@ impl Trial {
                 (None, None, None, None);
             body.path.truncate(1);
         }
+        // Nothing else acts, and the body could not be moved if it were jointed.
+        scene.joints.clear();
         let mut simulation = scene.simulate()?;
         let (model, origin) =
             (simulation.model().clone(), simulation.model().parameters.bodies[self.body.0].origin);
@@ -133,8 +139,7 @@ impl Trial {
             .velocity
             .map_or_else(|| Ok(scene.clone()), |velocity| self.head_on(scene, velocity))?;
         scene.simulation.output_interval = None;
-        let samples =
-            self.follow(scene.simulate_with(wrt)?, scene.simulation.duration.max(PATIENCE))?;
+        let samples = self.follow(scene.simulate_with(wrt)?, patience(&scene))?;
         let values: Vec<_> = samples.iter().map(|sample| (sample.time, sample.value)).collect();
         let group = |group: usize| {
             analyse(&samples.iter().map(|s| (s.time, s.duals[group])).collect::<Vec<_>>())
@@ -152,8 +157,16 @@ impl Trial {
     /// The pair's separation at each step, until two steps after it parts or until it sinks again.
     fn follow(&self, mut simulation: Simulation, patience: f64) -> Result<Vec<Reading>> {
         let (mut samples, mut turned, mut apart) = (Vec::<Reading>::new(), false, 0);
+        let model = simulation.model().clone();
+        let sudden = model.law(&model.parameters, self.pair).model == ContactModel::Ideal;
         while simulation.time() < patience && apart < 2 {
             if let Some((value, duals)) = simulation.separation(self.pair) {
+                if sudden && simulation.impact_of(self.body) == Some(self.pair) {
+                    let before = samples.pop().into_iter();
+                    return Ok(before
+                        .chain([Reading { time: simulation.time(), value, duals }])
+                        .collect());
+                }
                 let touched = samples.iter().rev().any(|sample| sample.value.depth > 0.0);
                 if !touched && samples.len() > 2 {
                     samples.remove(0);
@@ -190,6 +203,16 @@ fn crossing<T: Real>((time, at): Timed<T>, neighbour: Option<&Timed<T>>) -> (T, 
 }
 
 fn analyse<T: Real>(samples: &[Timed<T>]) -> Option<Impact<T>> {
+    // An impact that takes no time lies within one very short step.
+    if let [(_, before), (_, after)] = samples {
+        let (speed, zero) = (before.rate, T::zero());
+        return Some(Impact {
+            speed,
+            restitution: (-after.rate / speed).at_least(zero),
+            contact_time: zero,
+            peak_depth: zero,
+        });
+    }
     let from = |start: usize, test: fn(&Separation<T>) -> bool| {
         (start..samples.len()).find(|&i| test(&samples[i].1))
     };

@@ -141,12 +141,8 @@ fn follow(
     mut visit: impl FnMut(&Simulation, &Sample),
 ) -> Result<()> {
     let (mut simulation, start) = (Simulation::new(Arc::clone(model)), &samples[0]);
-    // Without a scripted path nothing depends on the clock, and a tracker's may be too large to step on.
-    let origin = if model.bodies().any(|body| model.kind(body) == BodyKind::Scripted) {
-        0.0
-    } else {
-        start.time
-    };
+    // Without keyframes nothing depends on the clock, and a tracker's may be too large to step on.
+    let origin = if model.keyframes.is_empty() { start.time } else { 0.0 };
     simulation.restart(start.time - origin, body, &start.values);
     let mut since = 0;
     for sample in samples {

@@ -1,7 +1,7 @@
 //! The contact energy of an island: its sites, four to a group.
 
 use super::site::{Drag, Site};
-use crate::energy::{Curvature, Energy, LONGEST_LINE, Loads};
+use crate::energy::{Curvature, Energy, Flow, LONGEST_LINE, Loads};
 use crate::math::{Attachment, Hessian, LANES, Lanes, Link, Mat3, Scalar, Vec3, vectorised, whole};
 
 #[derive(Clone, Debug)]
@@ -47,19 +47,15 @@ impl Group {
             && self.held_load.vanishes()
     }
 
-    /// Friction's Hessian, as in [`Drag::stiffnesses`], with the stretch.
+    /// [`Drag::stiffnesses`], in the primal-dual form.
     ///
     /// A sliding contact has no stiffness along its slip, so Newton overshoots where the slip
-    /// turns. The primal-dual form keeps that stiffness until the predicted force lines up with it.
+    /// turns. This form keeps that stiffness until the predicted force lines up with it.
     #[inline(always)]
-    fn friction_stiffness(&self, load: Lanes, primal_dual: bool) -> (Lanes, Lanes, Drag<Lanes>) {
-        let drag = self.site.drag(self.velocity, load);
-        let (isotropic, mut softening) = drag.stiffnesses();
-        if primal_dual {
-            let size = self.predicted.norm().at_least(drag.coulomb.secant * drag.speed);
-            softening = softening * drag.stretch.dot(self.predicted) / (drag.speed * size);
-        }
-        (isotropic, softening, drag)
+    fn cautious_stiffnesses(&self, drag: &Drag<Lanes>) -> (Lanes, Lanes) {
+        let ((isotropic, softening), predicted) = (drag.stiffnesses(), drag.within(self.predicted));
+        let size = predicted.norm().at_least(drag.coulomb.secant * drag.speed);
+        (isotropic, softening * drag.stretch.dot(predicted) / (drag.speed * size))
     }
 }
 
@@ -123,6 +119,44 @@ impl Contacts {
         Mat3::of(&self.jacobians[group].lane(lane)) * change
     }
 
+    /// A site's normal impulse, and how fast it closes at these velocities.
+    pub fn pressing(&self, index: usize, velocities: &[Vec3]) -> (f64, f64) {
+        let (group, lane) = self.place(index);
+        let Group { link, site, impulse, .. } = &self.groups[group];
+        let normal = site.normal.lane(lane);
+        (
+            impulse.lane(lane).dot(normal),
+            -(link.velocity(velocities) + site.drift).lane(lane).dot(normal),
+        )
+    }
+
+    /// The energy that the sites took and gave in the step, for bodies that moved at `velocities`.
+    pub fn flow(&self, velocities: &[Vec3]) -> Flow {
+        vectorised(
+            #[inline(always)]
+            || {
+                let mut sums = [Lanes::zero(); 3];
+                for Group { link, site, impulse, depth, .. } in &self.groups {
+                    if !Lanes::any(depth.positive()) {
+                        continue;
+                    }
+                    let u = link.velocity(velocities) + site.drift;
+                    let curved = Lanes::any(site.curve.distance.positive());
+                    let normal =
+                        if curved { site.press(u, self.step).direction } else { site.normal };
+                    let (load, opening) = (impulse.dot(normal), u.dot(normal));
+                    let elastic = site.law.force(*depth, Lanes::zero(), 0.0).0 * self.step;
+                    sums = whole([
+                        sums[0] + (elastic - load) * opening,
+                        sums[1] + load * opening - impulse.dot(u),
+                        sums[2] - impulse.dot(site.drift),
+                    ]);
+                }
+                Flow { damping: sums[0].sum(), friction: sums[1].sum(), work: sums[2].sum() }
+            },
+        )
+    }
+
     /// Whether these velocities carry a vertex so far into a round body that it could come out behind.
     pub fn overshoots(&self, velocities: &[Vec3]) -> bool {
         self.groups.iter().any(|Group { link, site, .. }| {
@@ -182,14 +216,12 @@ impl Energy for Contacts {
                     let press = site.press(group.velocity, step);
                     let pressure = press.direction * press.impulse;
                     let impulse = if loads == Loads::Held {
-                        let drag = site.drag(group.velocity, group.held_load);
+                        let (drag, energy) = site.friction(group.velocity, group.held_load);
                         value +=
-                            whole(site.law.energy(press.depth, site.depth, step) + drag.energy())
-                                .sum();
-                        pressure + drag.impulse()
+                            whole(site.law.energy(press.depth, site.depth, step) + energy).sum();
+                        pressure + drag
                     } else {
-                        group.impulse =
-                            pressure + site.drag(group.velocity, press.impulse).impulse();
+                        group.impulse = pressure + site.friction(group.velocity, press.impulse).0;
                         (group.load, group.depth) = (press.impulse, press.depth);
                         group.impulse
                     };
@@ -222,15 +254,30 @@ impl Energy for Contacts {
                     } else {
                         group.held_load
                     };
-                    let (isotropic, softening, drag) = group.friction_stiffness(load, primal_dual);
-                    let mut by_depth = press.direction;
-                    if curvature == Curvature::Jacobian {
-                        by_depth -= site.drag_by_load(&drag);
-                    }
-                    let mut stiffness = Mat3::outer(by_depth * press.stiffness, press.direction)
-                        + Mat3::uniform(isotropic)
-                        - Mat3::outer(site.upright * isotropic, site.upright)
-                        - Mat3::outer(drag.stretch * softening, drag.stretch);
+                    let (mut by_depth, mut stiffness) = (press.direction, Mat3::zero());
+                    site.for_each_drag(
+                        group.velocity,
+                        load,
+                        #[inline(always)]
+                        |drag| {
+                            let stiffnesses = if primal_dual {
+                                group.cautious_stiffnesses(drag)
+                            } else {
+                                drag.stiffnesses()
+                            };
+                            stiffness += drag.hessian(site.upright, stiffnesses);
+                            if curvature == Curvature::Jacobian {
+                                by_depth -= site.drag_by_load(drag);
+                            }
+                        },
+                    );
+                    // A dashpot that fades as the bodies part has a negative slope.
+                    let normal = if primal_dual {
+                        press.stiffness.at_least(Lanes::zero())
+                    } else {
+                        press.stiffness
+                    };
+                    stiffness += Mat3::outer(by_depth * normal, press.direction);
                     if curvature != Curvature::Convex && Lanes::any(site.curve.distance.positive())
                     {
                         stiffness += site.curve_stiffness(&press);
@@ -277,10 +324,19 @@ impl Energy for Contacts {
                         group.predicted = Vec3::zero();
                         continue;
                     }
-                    let (_, softening, drag) = group.friction_stiffness(group.held_load, true);
-                    let slip = group.direction.across(group.site.upright);
-                    group.predicted = (drag.stretch + slip) * drag.coulomb.secant
-                        - drag.stretch * (softening * drag.stretch.dot(slip));
+                    let (slip, mut predicted) =
+                        (group.direction.across(group.site.upright), Vec3::zero());
+                    group.site.for_each_drag(
+                        group.velocity,
+                        group.held_load,
+                        #[inline(always)]
+                        |drag| {
+                            let softening = group.cautious_stiffnesses(drag).1;
+                            predicted += (drag.stretch + drag.within(slip)) * drag.coulomb.secant
+                                - drag.stretch * (softening * drag.stretch.dot(slip));
+                        },
+                    );
+                    group.predicted = predicted;
                 }
             },
         );
@@ -296,14 +352,22 @@ impl Energy for Contacts {
                     self.groups.iter().filter(|group| group.on_line)
                 {
                     let u = *velocity + direction.scaled(fraction);
-                    let (press, drag) = (site.press(u, self.step), site.drag(u, *held_load));
-                    let (isotropic, softening) = drag.stiffnesses();
-                    let (opening, stretching) =
-                        (direction.dot(press.direction), direction.dot(drag.stretch));
-                    let slope = -(press.impulse * opening + drag.impulse().dot(*direction));
-                    let curvature = press.stiffness * opening * opening
-                        + isotropic * direction.across(site.upright).norm_squared()
-                        - softening * stretching * stretching;
+                    let (press, slip) = (site.press(u, self.step), direction.across(site.upright));
+                    let opening = direction.dot(press.direction);
+                    let (mut slope, mut curvature) =
+                        (-(press.impulse * opening), press.stiffness * opening * opening);
+                    site.for_each_drag(
+                        u,
+                        *held_load,
+                        #[inline(always)]
+                        |drag| {
+                            let ((isotropic, softening), stretching) =
+                                (drag.stiffnesses(), slip.dot(drag.stretch));
+                            slope -= drag.impulse().dot(slip);
+                            curvature += isotropic * drag.within(slip).norm_squared()
+                                - softening * stretching * stretching;
+                        },
+                    );
                     sums = whole([sums[0] + slope, sums[1] + curvature]);
                 }
                 sums.map(Lanes::sum)

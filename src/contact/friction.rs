@@ -29,6 +29,8 @@ pub struct FrictionLaw<T = f64> {
     pub stiction_velocity: T,
     /// 1 for [`FrictionSmoothing::CInfinity`], else 0.
     pub infinitely_smooth: T,
+    /// 1 for the diamond |fx| + |fy| ≤ μ N, else 0.
+    pub pyramid: T,
 }
 
 /// ψ and its derivatives at one speed r.

@@ -12,6 +12,10 @@ pub struct NormalLaw<T = f64> {
     pub dissipation: T,
     /// Half the depth over which the ramp bends. With it, the exponent is 1.
     pub smoothing: T,
+    /// In place of dissipation: c, b and t of the [`stepped`](super::stepped) laws.
+    pub damping: T,
+    pub hysteresis: T,
+    pub transition: T,
 }
 
 /// r(x) and its derivatives: ε t³ (4 − t)/16 with t = x/ε, up to t = 2, and then x − ε.
@@ -44,6 +48,21 @@ impl<T: Scalar> Ramp<T> {
 }
 
 impl<T: Scalar> NormalLaw<T> {
+    /// k xⁿ alone.
+    #[inline(always)]
+    pub fn spring(stiffness: T, exponent: T) -> Self {
+        let zero = T::zero();
+        Self {
+            stiffness,
+            exponent,
+            dissipation: zero,
+            smoothing: zero,
+            damping: zero,
+            hysteresis: zero,
+            transition: zero,
+        }
+    }
+
     /// k xⁿ⁻¹, the elastic force over the depth, without smoothing.
     #[inline(always)]
     pub fn secant(&self, depth: T) -> T {
@@ -66,7 +85,8 @@ impl<T: Scalar> NormalLaw<T> {
             (pressed, stiffening) = (ramp.value * ramp.slope, self.exponent * ramp.stiffening());
         }
         let slope = stiffening * damping + pressed * self.dissipation * per_step;
-        (secant * pressed * damping, secant * slope)
+        let plain = (secant * pressed * damping, secant * slope);
+        if self.is_stepped() { self.stepped_force(plain, depth, rate, per_step) } else { plain }
     }
 
     /// The energy that the spring stores at a depth.
@@ -78,13 +98,16 @@ impl<T: Scalar> NormalLaw<T> {
     /// The integral of the force over the depth, in a step that starts at `start`.
     #[inline(always)]
     pub fn energy(&self, depth: T, start: T, step: f64) -> T {
+        let stepped =
+            if self.is_stepped() { self.stepped_energy(depth, start, step) } else { T::zero() };
         if self.dissipation.vanishes() {
-            return self.stored(depth);
+            return self.stored(depth) + stepped;
         }
         let viscosity = self.dissipation * (1.0 / step);
         let release = (start - (viscosity + 1e-300).recip()).at_least(T::zero());
         self.integral(depth.at_least(release), start, viscosity)
             - self.integral(release, start, viscosity)
+            + stepped
     }
 
     /// Of the force times 1 + `viscosity` (x − `start`).

@@ -5,6 +5,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::smooth_step;
 use crate::math::Real;
 
 /// A sample's force fades in over this much of the cosine below `max_alignment`. Without that, a
@@ -35,26 +36,25 @@ pub struct PenaltyRules<T> {
     pub length_scale: T,
 }
 
-impl<T: Real> Default for PenaltyRules<T> {
-    fn default() -> Self {
+impl<T: Real> PenaltyRules<T> {
+    /// The defaults, given the length of a metre.
+    pub fn usual(metre: f64) -> Self {
         let (zero, one) = (T::zero(), T::of(1.0));
         Self {
-            smoothing: T::of(5e-3),
-            threshold: T::of(1e-3),
+            smoothing: T::of(5e-3 * metre),
+            threshold: T::of(1e-3 * metre),
             padding: zero,
             max_alignment: zero,
             friction_normal: FrictionNormal::Collider,
             distance_error: zero,
             distance_scale: one,
-            length_scale: one,
+            length_scale: T::of(metre),
         }
     }
-}
 
-impl<T: Real> PenaltyRules<T> {
     /// Those with which the other models sample a surface: a plain spring from touch on.
     pub fn plain() -> Self {
-        Self { smoothing: T::zero(), threshold: T::zero(), ..Self::default() }
+        Self { smoothing: T::zero(), threshold: T::zero(), ..Self::usual(1.0) }
     }
 
     /// The distance at which the pressure starts. Padding counts for samples of what is no collider.
@@ -79,11 +79,4 @@ impl<T: Real> PenaltyRules<T> {
             if most.value() > -1.0 { (room / (most + 1.0)).at_least(T::zero()) } else { one },
         ]
     }
-}
-
-/// Rises from 0 at 0 to 1 at 1, and is level at both.
-#[inline(always)]
-pub fn smooth_step<T: Real>(x: T) -> T {
-    let x = x.at_least(T::zero()).at_most(T::of(1.0));
-    x * x * (x * -2.0 + 3.0)
 }

@@ -1,5 +1,7 @@
 //! One contact point, as a function of the relative velocity u of its two material points.
 
+use std::f64::consts::FRAC_1_SQRT_2;
+
 use super::friction::{FrictionLaw, Resistance};
 use super::normal::NormalLaw;
 use crate::math::{Lanes, Mat3, Scalar, Vec3};
@@ -52,6 +54,8 @@ pub struct Drag<T> {
     pub speed: T,
     pub coulomb: Resistance<T>,
     viscosity: T,
+    /// Of one of a pyramid's two directions: the other, and the share of the limit that it has.
+    leg: Option<(Vec3<T>, T)>,
 }
 
 impl<T: Scalar> Drag<T> {
@@ -66,7 +70,26 @@ impl<T: Scalar> Drag<T> {
         self.coulomb.energy + self.viscosity * self.slip.norm_squared() * 0.5
     }
 
-    /// The Hessian is `isotropic` across the normal, less `softening` times stretch stretchᵀ.
+    /// The part of a vector across the normal that this drag acts along.
+    #[inline(always)]
+    pub fn within(&self, vector: Vec3<T>) -> Vec3<T> {
+        if let Some((other, _)) = self.leg { vector.across(other) } else { vector }
+    }
+
+    /// The Hessian, from [`stiffnesses`](Self::stiffnesses).
+    #[inline(always)]
+    pub fn hessian(&self, upright: Vec3<T>, (isotropic, softening): (T, T)) -> Mat3<T> {
+        let round = Mat3::uniform(isotropic)
+            - Mat3::outer(upright * isotropic, upright)
+            - Mat3::outer(self.stretch * softening, self.stretch);
+        if let Some((other, _)) = self.leg {
+            round - Mat3::outer(other * isotropic, other)
+        } else {
+            round
+        }
+    }
+
+    /// The Hessian is `isotropic` where it acts, less `softening` times stretch stretchᵀ.
     #[inline(always)]
     pub fn stiffnesses(&self) -> (T, T) {
         let softening =
@@ -99,12 +122,59 @@ impl<T: Scalar> Site<T> {
     }
 
     #[inline(always)]
-    pub fn drag(&self, u: Vec3<T>, load: T) -> Drag<T> {
+    fn drag(&self, slip: Vec3<T>, stretch: Vec3<T>, load: T, leg: Option<(Vec3<T>, T)>) -> Drag<T> {
+        let (speed, limit) = (stretch.norm(), self.friction.coefficient * load);
+        let limit = if let Some((_, share)) = leg { limit * share } else { limit };
+        let coulomb = self.friction.resist(speed, limit, self.grip);
+        Drag { slip, stretch, speed, coulomb, viscosity: self.friction.viscous * load, leg }
+    }
+
+    /// Visits the drag of a circular cone, or the two of a pyramid.
+    #[inline(always)]
+    pub fn for_each_drag(&self, u: Vec3<T>, load: T, mut visit: impl FnMut(&Drag<T>)) {
         let slip = u.across(self.upright);
-        let stretch = slip - self.anchor;
-        let speed = stretch.norm();
-        let coulomb = self.friction.resist(speed, self.friction.coefficient * load, self.grip);
-        Drag { slip, stretch, speed, coulomb, viscosity: self.friction.viscous * load }
+        if self.friction.pyramid.vanishes() {
+            visit(&self.drag(slip, slip - self.anchor, load, None));
+        } else {
+            self.for_each_leg(slip, load, &mut visit);
+        }
+    }
+
+    /// The diamond is a square on its diagonals: along each, friction acts on its own, up to μ N/√2.
+    /// Its x and y are the world's on a level floor. Lanes with a circular cone have all in the first leg.
+    #[cold]
+    #[inline(never)]
+    fn for_each_leg(&self, slip: Vec3<T>, load: T, visit: &mut dyn FnMut(&Drag<T>)) {
+        let (normal, pyramid) = (self.upright, self.friction.pyramid);
+        let y = Vec3::select((normal.y * normal.y).below(T::of(0.5)), Vec3::axis(1), Vec3::axis(2));
+        let y = y.across(normal).unit();
+        let x = y.cross(normal);
+        let (diagonal, stretch) = (pyramid * FRAC_1_SQRT_2, slip - self.anchor);
+        let one = T::of(1.0);
+        for (other, acts) in [((x - y) * diagonal, one), ((x + y) * diagonal, pyramid)] {
+            let leg = Some((other, diagonal - pyramid + 1.0));
+            visit(&self.drag(
+                slip.across(other) * acts,
+                stretch.across(other) * acts,
+                load * acts,
+                leg,
+            ));
+        }
+    }
+
+    /// Friction's impulse and energy.
+    #[inline(always)]
+    pub fn friction(&self, u: Vec3<T>, load: T) -> (Vec3<T>, T) {
+        let mut sums = (Vec3::zero(), T::zero());
+        if self.friction.pyramid.vanishes() {
+            let slip = u.across(self.upright);
+            let drag = self.drag(slip, slip - self.anchor, load, None);
+            return (drag.impulse(), drag.energy());
+        }
+        self.for_each_drag(u, load, |drag| {
+            sums = (sums.0 + drag.impulse(), sums.1 + drag.energy())
+        });
+        sums
     }
 
     /// The negative curvature that comes from sliding off a round surface.
@@ -119,15 +189,18 @@ impl<T: Scalar> Site<T> {
     #[inline(always)]
     pub fn drag_by_load(&self, drag: &Drag<T>) -> Vec3<T> {
         let friction = &self.friction;
-        drag.stretch * (friction.coefficient * drag.coulomb.secant_by_limit)
-            + drag.slip * friction.viscous
+        let by_load = drag.stretch * (friction.coefficient * drag.coulomb.secant_by_limit);
+        match drag.leg {
+            None => by_load + drag.slip * friction.viscous,
+            Some((_, share)) => by_load * share + drag.slip * friction.viscous,
+        }
     }
 
     /// The impulse on the first body, with the actual load.
     #[inline(always)]
     pub fn impulse(&self, u: Vec3<T>, step: f64) -> Vec3<T> {
         let press = self.press(u, step);
-        press.direction * press.impulse + self.drag(u, press.impulse).impulse()
+        press.direction * press.impulse + self.friction(u, press.impulse).0
     }
 }
 
@@ -157,6 +230,10 @@ impl Site<Lanes> {
         self.law.exponent.0[lane] = site.law.exponent;
         self.law.smoothing.0[lane] = site.law.smoothing;
         self.law.dissipation.0[lane] = site.law.dissipation;
+        self.law.damping.0[lane] = site.law.damping;
+        self.law.hysteresis.0[lane] = site.law.hysteresis;
+        self.law.transition.0[lane] = site.law.transition;
+        self.friction.pyramid.0[lane] = site.friction.pyramid;
         self.friction.coefficient.0[lane] = site.friction.coefficient;
         self.friction.viscous.0[lane] = site.friction.viscous;
         self.friction.stiction_velocity.0[lane] = site.friction.stiction_velocity;

@@ -166,7 +166,7 @@ impl Swept {
         // The larger eigenvalue across the normal, from that block's trace and squared norm.
         let column = mobility * normal;
         let along = column.dot(normal);
-        let trace = mobility.0[0].x + mobility.0[1].y + mobility.0[2].z - along;
+        let trace = mobility.trace() - along;
         let squares = mobility.norm_squared() - column.norm_squared() * 2.0 + along * along;
         let spread = (squares * 2.0 - trace * trace).at_least(Narrow::zero()).sqrt();
         let slipping = (trace + spread) * (0.5 / EAGERNESS);
@@ -388,6 +388,9 @@ impl Sweeps {
                     *depth = site.depth - swept.passed.dot(swept.normal).to_lanes() * contacts.step;
                     swept.keep_unresisted_slip();
                     let unusual = site.law.exponent - 1.0
+                        + site.law.damping
+                        + site.law.hysteresis
+                        + site.friction.pyramid
                         + site.friction.viscous
                         + site.friction.stiction_velocity * site.friction.infinitely_smooth;
                     faithful &= unusual.vanishes() && (site.upright - site.normal).vanishes();

@@ -37,7 +37,7 @@ impl Clocks<'_> {
 
     /// Moves a state's tangents from fixed time onto the clocks (`sign` 1), or back (−1).
     pub fn align(&self, state: &mut State, sign: f64) {
-        let State { motion, tangents, accelerations, touches, force_rates, .. } = state;
+        let State { motion, tangents, accelerations, touches, force_rates, load_rates, .. } = state;
         for (group, tangent) in tangents.iter_mut().enumerate() {
             for (index, body) in self.model.bodies.iter().enumerate() {
                 let delay = self.control.delays[group][index] * sign;
@@ -49,6 +49,18 @@ impl Clocks<'_> {
                     let turn = Vec3::of(motion.velocities[body.nodes.start + 1]) * delay;
                     tangent.orientations[index] = tangent.orientations[index].turned(turn);
                 }
+            }
+            for ((loads, rates), joint) in
+                tangent.joints.iter_mut().zip(&mut *load_rates).zip(&self.model.joints)
+            {
+                let delay = joint
+                    .moving(self.model)
+                    .next()
+                    .map_or(Dual::zero(), |body| self.control.delays[group][body]);
+                loads
+                    .numbers()
+                    .zip(rates.numbers())
+                    .for_each(|(load, rate)| *load += delay * (*rate * sign));
             }
             for ((force, rate), touch) in
                 tangent.forces.iter_mut().zip(&*force_rates).zip(&*touches)
@@ -70,9 +82,8 @@ impl Clocks<'_> {
                         &self.model.parameters.bodies[index],
                     );
                     let mut add = |node: usize, acceleration: Vec3| {
-                        let free = self.model.bodies[index].free.get(node - first);
                         let acceleration =
-                            free.map_or(acceleration, |free| acceleration.times(*free));
+                            self.model.bodies[index].restrict(node - first, acceleration);
                         tangent.velocities[node] -=
                             Vec3::of(acceleration) * (shifts[side] * weight);
                     };

@@ -114,15 +114,16 @@ impl Detector {
         link(model, before, touches);
     }
 
-    /// The points of one ordered pair with a gap under `margin`, whatever the velocities.
+    /// The touches of one ordered pair with a gap under `margin`, whatever the velocities.
     pub fn touches_within(
         &mut self,
         model: &Model,
         motion: &Motion<f64>,
         pair: [u32; 2],
         margin: f64,
+        patches: Option<f64>,
     ) -> Vec<Touch> {
-        let horizon = Horizon { patches: None, ..Horizon::NOW };
+        let horizon = Horizon { patches, ..Horizon::NOW };
         self.survey(model, motion, horizon);
         let (Self { poses, movers, bounds, skins, .. }, mut found) = (self, Findings::default());
         PairSearch { model, motion, poses, movers, bounds, skins, horizon, before: &[] }
@@ -167,6 +168,11 @@ impl Detector {
                 let falling = model.parameters.free_acceleration(index).norm();
                 let change = unsteady * speed + step * falling + boosts.get(index).unwrap_or(&0.0);
                 mover.slack = SKIN * body.thickness + step * change;
+                if model.settings.is_static() {
+                    // A static stage is far longer than any fall in it.
+                    let boosted = step * (2.0 * speed + boosts.get(index).unwrap_or(&0.0));
+                    mover.slack = mover.slack.min(0.5 * body.thickness + boosted);
+                }
             }
             if let Some(skin) = &body.skin {
                 skin.place(&motion.positions[body.nodes.clone()], &mut self.skins[index]);

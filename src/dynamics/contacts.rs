@@ -16,13 +16,13 @@ pub struct Contact {
     pub bodies: [BodyId; 2],
     /// The centroid of the patch or, without one, of the contact points weighted by their forces.
     pub point: Vec3,
-    /// The net force, in newtons.
+    /// The net force.
     pub force: Vec3,
     /// The net torque about `point`.
     pub torque: Vec3,
-    /// Of the patch or of the samples that press, in m². Contact at points has none.
+    /// Of the patch or of the samples that press. Contact at points has none.
     pub area: f64,
-    /// The deepest overlap, in metres.
+    /// The deepest overlap.
     pub penetration: f64,
 }
 
@@ -69,7 +69,8 @@ impl Simulation {
         let (motion, all) = (&self.state.motion, &self.state.touches);
         let contacts = pair_ranges(all).filter_map(|range| {
             let touches = all[range.clone()].iter().zip(&motion.forces[range]);
-            let touches = touches.filter(|(touch, _)| touch.at.depth > 0.0);
+            let touches =
+                touches.filter(|(touch, force)| touch.at.depth > 0.0 || !force.vanishes());
             let bodies = touches.clone().next()?.0.bodies;
             let sum = |term: &dyn Fn(&Touch, Vec3) -> Vec3| {
                 touches.clone().fold(Vec3::zero(), |sum, (t, f)| sum + term(t, *f))

@@ -8,16 +8,14 @@
 //! step is tried, which damps the ringing. It stands if the vibration was of a negligible size.
 
 use super::clocks::Clocks;
-use super::impacts::{Lookout, negligible_distance, slow_speed};
+use super::impacts::{Lookout, impact_step, negligible_distance, slow_speed};
 use super::model::{BodyKind, Model};
-use super::passes::Passes;
-use super::stage::{Stage, StageSolver, Unsolved};
-use super::state::State;
+use super::record::Record;
+use super::stage::Unsolved;
+use super::state::{State, Touch};
+use super::stepper::{Course, GAMMA, Stepper};
 use crate::math::{Scalar, Vec3};
 
-const GAMMA: f64 = 1.0 - std::f64::consts::FRAC_1_SQRT_2;
-/// The second stage starts from the velocities v₀ + BETA (v₁ − v₀).
-const BETA: f64 = (1.0 - GAMMA) / GAMMA;
 /// No body with corners turns by more than this angle in a step, or looking ahead would fail.
 const LARGEST_TURN: f64 = 0.2;
 /// A settling step is tried after this many short steps, and is this many times as long.
@@ -32,39 +30,23 @@ const SOFT_LENIENCE: f64 = 30.0;
 pub struct Controller {
     accuracy: f64,
     lookout: Lookout,
-    /// The step's start on the impacts' clocks, each stage's base and prediction, and their solutions.
-    start: State,
-    base: State,
-    ahead: State,
-    first: State,
-    second: State,
-    pub rejections: u64,
 }
 
 impl Controller {
-    pub fn new(accuracy: f64, state: &State) -> Self {
-        let [start, base, ahead, first, second] = [(); 5].map(|()| state.clone());
-        Self {
-            accuracy,
-            lookout: Lookout::default(),
-            start,
-            base,
-            ahead,
-            first,
-            second,
-            rejections: 0,
-        }
+    pub fn new(accuracy: f64) -> Self {
+        Self { accuracy, lookout: Lookout::default() }
     }
 
     /// Takes one step that ends no later than `limit`.
     pub fn step(
         &mut self,
-        model: &Model,
-        solver: &mut StageSolver,
-        pushes: &[[Vec3; 2]],
+        stepper: &mut Stepper,
+        course: &mut Course,
         state: &mut State,
         limit: f64,
+        record: &mut Record,
     ) -> Result<(), Unsolved> {
+        let model = course.model;
         // Times are rounded, so a keyframe that is all but reached counts as reached.
         let blur = 1e-12 * state.time.abs();
         let at_keyframe = model.next_keyframe(state.time - blur) <= state.time + blur;
@@ -89,118 +71,101 @@ impl Controller {
         }
         let end = |state: &State, step: f64| if step == room { limit } else { state.time + step };
 
+        let sudden = impact_step(model, self.accuracy);
+        if at_keyframe && state.time > state.start_time && model.has_jumps() {
+            let step = sudden.min(room);
+            stepper.impact(
+                course,
+                state,
+                step,
+                Some(&Clocks { model, control: &state.control }),
+            )?;
+            accept(stepper, model, state, [step, end(state, step)], record);
+            return Ok(());
+        }
+
         let short =
             usual < 0.5 * longest && state.control.impacts.iter().all(|impact| impact.gentle);
         state.control.short_steps = if short { state.control.short_steps + 1 } else { 0 };
         if state.control.short_steps > SETTLE_AFTER {
             let proposal = longest.min(SETTLING_LENGTH * usual);
-            let step =
-                fit(self.lookout.plan(model, solver, state, proposal, self.accuracy, true), room);
-            let solved = step > usual && self.attempt(model, solver, pushes, state, step).is_ok();
-            if solved && !self.rebounds() && self.error(model, state, step, true).0 <= 1.0 {
-                if self.error(model, state, step, false).0 <= 1.0 {
+            let step = fit(
+                self.lookout.plan(model, course.solver, state, proposal, self.accuracy, true),
+                room,
+            );
+            let solved = step > usual
+                && attempt(stepper, course, state, step).is_ok()
+                && !course.solver.struck;
+            if solved
+                && !rebounds(stepper)
+                && self.error(stepper, model, state, step, true).0 <= 1.0
+            {
+                if self.error(stepper, model, state, step, false).0 <= 1.0 {
                     (state.control.next_step, state.control.short_steps) = (step, 0);
                 }
-                self.accept(model, state, step, end(state, step));
+                accept(stepper, model, state, [step, end(state, step)], record);
                 return Ok(());
             }
             state.control.short_steps = 0;
         }
 
         let proposal = usual.min(longest);
-        let mut step =
-            fit(self.lookout.plan(model, solver, state, proposal, self.accuracy, false), room);
+        let mut step = fit(
+            self.lookout.plan(model, course.solver, state, proposal, self.accuracy, false),
+            room,
+        );
         let mut growth = 4.0;
         loop {
-            let outcome = self.attempt(model, solver, pushes, state, step);
-            let (error, worst) =
-                if outcome.is_ok() { self.error(model, state, step, false) } else { (100.0, 0) };
+            let mut outcome = attempt(stepper, course, state, step);
+            // An impact that takes no time has a short step of its own, which has no error to tell.
+            if course.solver.struck && step <= 2.0 * sudden {
+                outcome = stepper.impact(
+                    course,
+                    state,
+                    step,
+                    Some(&Clocks { model, control: &state.control }),
+                );
+                if outcome.is_ok() {
+                    accept(stepper, model, state, [step, end(state, step)], record);
+                    return Ok(());
+                }
+            }
+            let (error, worst) = match outcome {
+                Err(_) => (100.0, 0),
+                Ok(()) if course.solver.struck => (4.0, 0),
+                Ok(()) => self.error(stepper, model, state, step, false),
+            };
             let factor = (0.85 / error.sqrt()).clamp(0.1, growth);
             if error <= 1.0 {
                 // A step that was cut short says little about how long the next can be.
                 let easy = factor == growth && growth > 1.0;
                 state.control.next_step =
                     (step * factor).max(if easy { proposal } else { 0.0 }).min(model.settings.step);
-                self.accept(model, state, step, end(state, step));
+                accept(stepper, model, state, [step, end(state, step)], record);
                 return Ok(());
             }
             (step, growth) = (step * factor, 1.0);
-            self.rejections += 1;
+            record.statistics.retried_steps += 1;
             if step < 64.0 * f64::EPSILON * state.time.abs().max(model.settings.step * 1e-3) {
-                return outcome.and_then(|()| Err(solver.islands.of(worst).bodies.clone()));
+                return outcome.and_then(|()| Err(course.solver.islands.of(worst).bodies.clone()));
             }
         }
     }
 
-    fn attempt(
-        &mut self,
-        model: &Model,
-        solver: &mut StageSolver,
-        pushes: &[[Vec3; 2]],
-        state: &State,
-        length: f64,
-    ) -> Result<(), Unsolved> {
-        let Self { start, base, ahead, first, second, .. } = self;
-        let (clocks, step) = (Clocks { model, control: &state.control }, GAMMA * length);
-        start.copy_from(state);
-        start.force_rates.clone_from(&state.force_rates);
-        clocks.align(start, 1.0);
-
-        // `lead` has the velocities that predict the stage. Velocities are blended without their
-        // jump corrections, so those of `before` are taken out and the stage's own is put in.
-        let mut run = |base: &mut State,
-                       lead: &State,
-                       end: f64,
-                       before: &[(&State, f64)],
-                       next: &mut State| {
-            base.drive(model, end - step, end);
-            ahead.blend_velocities(lead, lead, 0.0);
-            ahead.drive(model, end - step, end);
-            ahead.advance_from(base, model, step);
-            let mut next_pass = Some(Passes::FIRST);
-            while let Some(passes) = next_pass {
-                let before = if passes.is_first() {
-                    before
-                } else {
-                    ahead.copy_from(next);
-                    &[(&*ahead, 1.0)]
-                };
-                solver.solve(
-                    &Stage { model, step, base, ahead: Some(ahead), pushes, passes },
-                    next,
-                )?;
-                before.iter().for_each(|(state, weight)| clocks.add_jumps(state, -weight, base));
-                clocks.add_jumps(next, 1.0, base);
-                let stage = Stage { model, step, base, ahead: Some(ahead), pushes, passes };
-                solver.differentiate(&stage, next, Some(&clocks))?;
-                next_pass = solver.next_pass(&stage, next)?;
-            }
-            Ok(())
-        };
-        base.copy_from(start);
-        run(base, start, state.time + step, &[(start, 1.0)], first)?;
-        base.copy_from(first);
-        base.advance_from(start, model, length - step);
-        base.blend_velocities(start, first, BETA);
-        run(base, first, state.time + length, &[(start, 1.0 - BETA), (first, BETA)], second)
-    }
-
-    /// Whether a touch that pressed in the first stage has let go in the second. The second stage
-    /// overshoots a body that the first stopped, so a long step would then feed the vibration.
-    fn rebounds(&self) -> bool {
-        let loaded =
-            |state: &State| state.motion.forces.iter().filter(|force| !force.vanishes()).count();
-        loaded(&self.second) < loaded(&self.first)
-    }
-
     /// The largest error of any body, over what is allowed, and that body.
-    fn error(&self, model: &Model, state: &State, step: f64, settling: bool) -> (f64, usize) {
+    fn error(
+        &self,
+        Stepper { first, next, .. }: &Stepper,
+        model: &Model,
+        state: &State,
+        step: f64,
+        settling: bool,
+    ) -> (f64, usize) {
         let mut worst = (0.0, 0);
         for (index, body) in
             model.bodies.iter().enumerate().filter(|(_, body)| body.kind.is_dynamic())
         {
-            let change =
-                |node: usize| self.second.accelerations[node] - self.first.accelerations[node];
+            let change = |node: usize| next.accelerations[node] - first.accelerations[node];
             let error = GAMMA * step * rms_speed(model, index, change);
             let impacts = state
                 .control
@@ -208,7 +173,7 @@ impl Controller {
                 .iter()
                 .filter(|impact| impact.bodies.contains(&(index as u32)));
             let own = || {
-                [state, &self.second]
+                [state, next]
                     .map(|s| speed(model, index, &s.motion.velocities))
                     .into_iter()
                     .fold(0.0, f64::max)
@@ -235,26 +200,82 @@ impl Controller {
         }
         worst
     }
+}
 
-    fn accept(&mut self, model: &Model, state: &mut State, step: f64, time: f64) {
-        let Self { first, second, .. } = self;
-        second.force_rates.clear();
-        if !second.tangents.is_empty() {
-            let forces = second.touches.iter().zip(&second.motion.forces);
-            second.force_rates.extend(forces.map(|(touch, force)| {
-                let before = touch.last_force(&first.motion);
+fn attempt(
+    stepper: &mut Stepper,
+    course: &mut Course,
+    state: &State,
+    step: f64,
+) -> Result<(), Unsolved> {
+    course.solver.struck = false;
+    stepper.sdirk2(
+        course,
+        state,
+        step,
+        Some(&Clocks { model: course.model, control: &state.control }),
+    )
+}
+
+/// Whether a touch that pressed in the first stage has let go in the second. The second stage
+/// overshoots a body that the first stopped, so a long step would then feed the vibration.
+fn rebounds(stepper: &Stepper) -> bool {
+    let loaded =
+        |state: &State| state.motion.forces.iter().filter(|force| !force.vanishes()).count();
+    loaded(&stepper.next) < loaded(&stepper.first)
+}
+
+/// Commits the step of this length to this time, with its tangents back on fixed time.
+fn accept(
+    stepper: &mut Stepper,
+    model: &Model,
+    state: &mut State,
+    [step, time]: [f64; 2],
+    record: &mut Record,
+) {
+    let Stepper { first, next, was_impact, .. } = stepper;
+    next.force_rates.clear();
+    next.load_rates.clear();
+    if !next.tangents.is_empty() {
+        if !*was_impact {
+            let forces = next.touches.iter().zip(&next.motion.forces);
+            next.force_rates.extend(forces.map(|(touch, force)| {
+                // Passes of `ideal` contact link a touch to the pass before.
+                let before = if model.has_ideal {
+                    like_force(first, touch)
+                } else {
+                    touch.last_force(&first.motion)
+                };
                 if force.vanishes() {
                     *force
                 } else {
                     (*force - before) * ((1.0 - GAMMA) * step).recip()
                 }
             }));
-            Clocks { model, control: &state.control }.align(second, -1.0);
+            next.load_rates.clone_from(&next.motion.joints);
+            for (rates, mut before) in
+                next.load_rates.iter_mut().zip(state.motion.joints.iter().copied())
+            {
+                rates
+                    .numbers()
+                    .zip(before.numbers())
+                    .for_each(|(now, before)| *now = (*now - *before) / step);
+            }
         }
-        (second.time, second.start_time) = (time, state.start_time);
-        std::mem::swap(&mut second.control, &mut state.control);
-        std::mem::swap(second, state);
+        Clocks { model, control: &state.control }.align(next, -1.0);
     }
+    std::mem::swap(&mut next.force_rates, &mut state.force_rates);
+    std::mem::swap(&mut next.load_rates, &mut state.load_rates);
+    stepper.commit(model, state, time, record);
+}
+
+/// The force of a state's touch at the same place as another's.
+fn like_force(state: &State, touch: &Touch) -> Vec3 {
+    let first = state.touches.partition_point(|other| other.bodies < touch.bodies);
+    let pair = state.touches[first..].iter().zip(&state.motion.forces[first..]);
+    let mut pair = pair.take_while(|(other, _)| other.bodies == touch.bodies);
+    pair.find(|(other, _)| other.vertex == touch.vertex && other.is_like(touch))
+        .map_or(Vec3::zero(), |found| *found.1)
 }
 
 /// A step that ends within `room`, and leaves no sliver of it.
@@ -267,7 +288,7 @@ fn speed(model: &Model, body: usize, velocities: &[Vec3]) -> f64 {
 }
 
 /// The root mean square, by mass, of the speeds of a body's points.
-fn rms_speed(model: &Model, body: usize, velocity: impl Fn(usize) -> Vec3) -> f64 {
+pub fn rms_speed(model: &Model, body: usize, velocity: impl Fn(usize) -> Vec3) -> f64 {
     let (values, nodes) = (&model.parameters.bodies[body], model.bodies[body].nodes.clone());
     let squared = if let Some(soft) = &values.soft {
         nodes

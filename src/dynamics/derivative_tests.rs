@@ -177,7 +177,7 @@ fn contact_with_every_law_on_flat_and_curved_sites() {
                 [0.0, 0.1][rng.usize(..2)],
                 (normal + vector(rng) * 0.3 * f64::from(rng.bool())).unit(),
             );
-            let site = Site {
+            let mut site = Site {
                 normal,
                 upright,
                 depth: 0.4 * rng.f64() - 0.1,
@@ -191,16 +191,26 @@ fn contact_with_every_law_on_flat_and_curved_sites() {
                     exponent: if smoothing > 0.0 { 1.0 } else { [1.0, 1.5][rng.usize(..2)] },
                     smoothing,
                     dissipation: [0.0, 0.8][rng.usize(..2)],
+                    ..NormalLaw::default()
                 },
                 friction: FrictionLaw {
                     coefficient: 0.7,
                     viscous: [0.0, 0.2][rng.usize(..2)],
                     stiction_velocity,
                     infinitely_smooth: f64::from(rng.bool()),
+                    pyramid: f64::from(rng.bool()),
                 },
                 grip: [0.05, 5.0][rng.usize(..2)],
                 anchor: vector(rng).across(upright),
             };
+            if rng.bool() {
+                let [damping, hysteresis] = [[8.0, 0.0], [0.0, 0.6]][rng.usize(..2)];
+                let (spring, transition) = (
+                    NormalLaw::spring(100.0, [1.0, 1.5, 2.1][rng.usize(..3)]),
+                    [0.05, 0.3][rng.usize(..2)],
+                );
+                site.law = NormalLaw { damping, hysteresis, transition, ..spring };
+            }
             // The last three groups have triangles on one side, on the other, and on both.
             let mut ends =
                 [attachment(rng, index % 3), attachment(rng, (index % 3 + 1 + index % 2) % 4)];
@@ -210,6 +220,48 @@ fn contact_with_every_law_on_flat_and_curved_sites() {
             contacts.add(&site, &ends, Vec3::zero());
         }
         contacts
+    });
+}
+
+#[test]
+fn joints_with_every_kind_of_row() {
+    check(4, |rng| {
+        let mut joints = Joints::new();
+        joints.reset(STEP, 1.0);
+        for nodes in [[0, 1, 2, 3], [NO_NODE, NO_NODE, 0, 1], [2, 3, 0, NO_NODE]] {
+            let first = joints.rows.len();
+            for coordinate in 0..6 {
+                let (multiplier, most) = (rng.f64() - 0.5, [1.0, 1e9][rng.usize(..2)]);
+                let lock = Row {
+                    exact: true,
+                    multiplier,
+                    by_position: 1e-9,
+                    ..Row::new(Role::Lock, coordinate)
+                };
+                joints.rows.push(Row { bounds: [-most, most], ..lock });
+                // The angles' rows are those of a joint that is closed, so springs are for the lengths alone.
+                let by_position = if coordinate < 3 { 2.0 * rng.f64() } else { 0.0 };
+                let drive = Row {
+                    by_position,
+                    by_rate: rng.f64(),
+                    target: 0.3,
+                    target_rate: -0.2,
+                    ..Row::new(Role::Drive, coordinate)
+                };
+                joints.rows.push(Row { bounds: [-most, most], ..drive });
+            }
+            let frames = [(); 2].map(|()| Quat::from_rotation_vector(vector(rng)));
+            let (known, offset, arms) =
+                ([(); 4].map(|()| vector(rng)), vector(rng), [vector(rng), vector(rng)]);
+            let mounting = Mounting { nodes, known, offset, frames, arms, near_angle: None };
+            joints.joints.push(Joint {
+                mounting,
+                rows: first..joints.rows.len(),
+                mass: 1.0,
+                length: 1.0,
+            });
+        }
+        joints
     });
 }
 

@@ -3,12 +3,13 @@
 
 use super::clocks::Clocks;
 use super::collision::Horizon;
+use super::joints::CLOSED;
 use super::model::{BodyKind, Model};
 use super::sites::PairSites;
 use super::stage::StageSolver;
 use super::state::{LiveImpact, Motion, State, Touch, pair_ranges};
 use super::terms::{StageContext, StageNumbers};
-use crate::contact::{ContactLaw, ContactModel, NormalLaw};
+use crate::contact::{ContactModel, NormalLaw};
 use crate::math::{Dual, Scalar, Vec3};
 
 /// After this many times the time to stop, a pair that still touches is resting.
@@ -54,6 +55,51 @@ pub fn negligible_distance(model: &Model, body: usize, accuracy: f64) -> f64 {
     10.0 * accuracy * model.bodies[body].thickness
 }
 
+/// The length of the step that holds an impact which takes no time.
+pub fn impact_step(model: &Model, accuracy: f64) -> f64 {
+    10.0 * accuracy * model.settings.step
+}
+
+/// The step towards such an impact, which is `time` ahead: to just short of it, or over it.
+fn approach(time: f64, sudden: f64) -> f64 {
+    if time < 0.5 * sudden { sudden } else { time - (0.25 * sudden).max(0.01 * time) }
+}
+
+/// The longest step that passes over no joint's limit. One that is about to be hit sets its island's clocks.
+fn time_limits(
+    model: &Model,
+    solver: &StageSolver,
+    state: &mut State,
+    step: f64,
+    sudden: f64,
+) -> f64 {
+    let mut longest = step;
+    for (index, (layout, joint)) in model.joints.iter().zip(&model.parameters.joints).enumerate() {
+        let Some(limits) = joint.limits.filter(|_| state.motion.joints[index].limit == 0.0) else {
+            continue;
+        };
+        let now = model.joint_state(&model.parameters, &state.motion, index);
+        let (side, rate) = (usize::from(now.rates[0] > 0.0), now.rates[0]);
+        let time = ((limits[side] - now.coordinates[0]) / rate).max(0.0);
+        let way = rate.abs() * layout.lever(layout.kind.coordinates()[0][0]) * model.settings.step;
+        if time > 1.5 * step || way < CLOSED * layout.length {
+            continue;
+        }
+        longest = longest.min(approach(time, sudden));
+        if let Some(body) = layout.moving(model).next().filter(|_| time < sudden) {
+            let delays = state.tangents.iter().zip(&model.tangents).map(|(motion, parameters)| {
+                let limit =
+                    parameters.joints[index].limits.map_or(Dual::zero(), |limits| limits[side]);
+                let gap = limit - model.joint_state(parameters, motion, index).coordinates[0];
+                (gap - gap.value) * rate.recip()
+            });
+            let delays: Vec<_> = delays.collect();
+            set_clocks(solver, state, [body as u32; 2], &delays);
+        }
+    }
+    longest
+}
+
 impl Lookout {
     /// Shortens `step` to end at the next impact or release, and records the impacts at hand.
     ///
@@ -72,12 +118,9 @@ impl Lookout {
         solver.islands.update(model, &self.touches);
         let first_nodes = &solver.islands.first_nodes;
         let context = StageContext {
-            model,
             step,
             lead: 0.0,
-            touches: &self.touches,
-            first_nodes,
-            pushes: &[],
+            ..StageContext::still(model, &self.touches, first_nodes)
         };
         let (motion, poses) = (&state.motion, &solver.detector.poses);
         let numbers = StageNumbers {
@@ -97,7 +140,7 @@ impl Lookout {
             let [a, b] = bodies.map(|body| body as usize);
             let slow = 0.1 * slow_speed(model, a, state.control.peak_speed);
             let soft = model.bodies[a].kind == BodyKind::Soft;
-            let law = model.law(&model.parameters, bodies);
+            let (law, sudden) = (&*pair.law, impact_step(model, accuracy));
             // Vertices and samples land one by one; the first makes the impact.
             let gradual = soft || law.model == ContactModel::Penalty;
             let has_friction = law.friction.coefficient > 0.0;
@@ -149,23 +192,27 @@ impl Lookout {
                     limit = limit.min(time + 0.5 * model.bodies[b].thickness / speed);
                     continue;
                 }
-                let spring = if law.makes_patches() {
-                    patch_as_spring(model, &law, bodies)
+                let stopping = if law.model == ContactModel::Ideal {
+                    limit = limit.min(approach(time, sudden));
+                    sudden
                 } else {
-                    pair.site(touch, &touch.at, 1.0).0.law
+                    let stopping = spring_of(model, &pair, touch)
+                        .stopping_depth(moving_mass(model, touch), speed)
+                        / speed;
+                    let resolving = accuracy.sqrt() * stopping;
+                    // Stopping just short leaves room for the prediction's error.
+                    let arrived = time < 0.05 * resolving;
+                    limit = limit.min(if arrived {
+                        resolving
+                    } else {
+                        time - (0.01 * resolving).max(0.01 * time)
+                    });
+                    stopping
                 };
-                let stopping = spring.stopping_depth(moving_mass(model, touch), speed) / speed;
-                let resolving = accuracy.sqrt() * stopping;
-                // Stopping just short leaves room for the prediction's error.
-                let arrived = time < 0.05 * resolving;
-                limit = limit.min(if arrived {
-                    resolving
-                } else {
-                    time - (0.01 * resolving).max(0.01 * time)
-                });
                 self.landings.push(Landing { touch: index, time, speed, gentle, stopping });
             }
         }
+        limit = limit.min(time_limits(model, solver, state, step, impact_step(model, accuracy)));
         self.landings.retain(|landing| landing.time < 1.5 * limit);
         self.halts.retain(|halt| halt.time < 1.5 * limit);
         self.time_halts(&context, solver, state);
@@ -272,17 +319,28 @@ fn bulge(model: &Model, touch: &Touch) -> f64 {
     part(0).shape.bulge + part(1).shape.bulge
 }
 
-/// About how a patch's force grows with depth: as a ball's, π E x².
-fn patch_as_spring(model: &Model, law: &ContactLaw<f64>, bodies: [u32; 2]) -> NormalLaw {
-    let moduli = bodies
-        .iter()
-        .filter_map(|&body| law.modulus_of(&model.parameters.bodies[body as usize].law));
+/// About how the force at a touch grows with depth. A patch's does as a ball's, π E x².
+pub fn spring_of(model: &Model, pair: &PairSites<f64>, touch: &Touch) -> NormalLaw {
+    let law = &*pair.law;
+    if law.model == ContactModel::Regularized {
+        // It adds to the body's inertia too, so that its frequency is √k or, if it is overdamped, b.
+        let [stiffness, damping] = law.constraint.gains(model.settings.shortest_time_constant());
+        return NormalLaw::spring(pair.mass * stiffness.max(0.25 * damping * damping), 1.0);
+    }
+    if !law.makes_patches() {
+        return pair.site(touch, &touch.at, 1.0).0.law;
+    }
+    let moduli = (0..2).filter_map(|side| {
+        let body = &model.parameters.bodies[touch.bodies[side] as usize];
+        law.modulus_of(&body.law, &body.parts[usize::from(touch.parts[side])].shape)
+    });
     let stiffness = std::f64::consts::PI / moduli.map(f64::recip).sum::<f64>();
-    NormalLaw { stiffness, exponent: 2.0, ..NormalLaw::default() }
+    let extra = if law.model == ContactModel::Volume { law.normal.exponent - 1.0 } else { 0.0 };
+    NormalLaw::spring(stiffness * model.units.millimetre().powf(-extra), 2.0 + extra)
 }
 
 /// The reduced mass of the two things that meet at a touch.
-fn moving_mass(model: &Model, touch: &Touch) -> f64 {
+pub fn moving_mass(model: &Model, touch: &Touch) -> f64 {
     let [a, b] = [0, 1].map(|side| {
         let body = &model.parameters.bodies[touch.bodies[side] as usize];
         body.soft.as_ref().map_or(body.mass, |soft| {

@@ -3,15 +3,17 @@
 use arrayvec::ArrayVec;
 
 use super::clocks::Clocks;
+use super::constraints::Shift;
 use super::islands::Members;
-use super::model::BodyKind;
+use super::model::{BodyKind, Layout};
 use super::sites::{Lag, PairSites};
+use super::stage::Aim;
 use super::state::{State, Touch};
 use super::tangents::Tangents;
 use super::terms::{StageContext, StageNumbers, Terms};
 use crate::contact::{Contacts, Sweeps};
-use crate::energy::{Curvature, Energy};
-use crate::math::{Dual, LANES, Vec3, vectorised};
+use crate::energy::{Curvature, Energy, Flow, Joints};
+use crate::math::{Dual, LANES, Lanes, Vec3, vectorised};
 use crate::solver::{Method, Newton, Norm, Problem, Unknowns};
 
 /// More rigid bodies than this are a heap.
@@ -30,6 +32,8 @@ const FEW_NODES: [usize; 2] = [30_000, 200];
 enum Class {
     #[default]
     Few,
+    /// Many rigid bodies, some of them jointed.
+    Mechanism,
     Heap,
     Soft,
     LargeSoft,
@@ -49,6 +53,10 @@ pub struct Island {
     pub newton: Newton,
     /// One for each group of paths.
     pub tangents: Vec<Tangents>,
+    /// Of each site, in a model that has constraints.
+    pub shifts: Vec<Shift>,
+    /// The energy that left and entered in the stage.
+    pub flow: Flow,
     class: Class,
     terms: Terms<f64>,
     free: Vec<Vec3>,
@@ -93,6 +101,36 @@ impl Island {
             self.converged = self
                 .with_problem(context, members, |newton, problem, v| newton.minimise(problem, v));
         }
+        if self.converged {
+            self.account(context, members);
+        }
+    }
+
+    #[inline(always)]
+    pub fn joints(&self) -> &Joints {
+        &self.terms.joints
+    }
+
+    /// Sets `flow`. An impulse works at the mean of the velocities before and after it.
+    #[inline(always)]
+    fn account(&mut self, context: &StageContext, members: &Members) {
+        let (Terms { inertia, elasticity, joints, .. }, in_impact) =
+            (&self.terms, context.aim == Aim::Rebound);
+        let mean = || self.velocities.iter().zip(&inertia.base).map(|(v, base)| (*v + *base) * 0.5);
+        let mean: Vec<_> = if in_impact { mean().collect() } else { Vec::new() };
+        let velocities = if in_impact { &mean } else { &self.velocities };
+        self.flow =
+            if self.contacts.is_empty() { Flow::default() } else { self.contacts.flow(velocities) };
+        if !members.joints.is_empty() {
+            self.flow.add(1.0, joints.flow(velocities, in_impact));
+        }
+        self.flow.damping += elasticity.damping_loss();
+        for (site, shift) in self.shifts.iter().enumerate() {
+            if shift.elastic > 0.0 || (in_impact && shift.preload.is_some()) {
+                let (load, closing) = self.contacts.pressing(site, velocities);
+                self.flow.damping += (load - shift.elastic * context.step) * closing;
+            }
+        }
     }
 
     /// Sets the class, the norm and the locks.
@@ -110,14 +148,21 @@ impl Island {
         let crowded = context.model.dynamic_bodies > CROWD
             || ((context.model.has_patches || context.model.has_penalty)
                 && context.model.has_crowd());
+        // Neither sweeps nor iterations cope with the stiffness of a constraint, or of a static stage.
+        let (jointed, model) = (!members.joints.is_empty(), context.model);
         self.class = match members.bodies.len() {
             _ if !elasticity.is_empty()
+                && !jointed
+                && !model.has_ideal
                 && members.nodes > FEW_NODES[context.model.dimension() - 2] =>
             {
                 Class::LargeSoft
             }
             _ if !elasticity.is_empty() => Class::Soft,
             1 => Class::Few,
+            _ if model.has_ideal || model.settings.is_static() => Class::Few,
+            ..=FEW_BODIES if jointed => Class::Few,
+            _ if jointed => Class::Mechanism,
             ..=FEW_BODIES if !(self.rough && crowded) => Class::Few,
             _ => Class::Heap,
         };
@@ -135,6 +180,8 @@ impl Island {
             if !layout.free.is_empty() {
                 self.free.resize(members.nodes, Vec3::new(1.0, 1.0, 1.0));
                 self.free[nodes].copy_from_slice(&layout.free);
+                // The sweeps know no locks, but keep a planar body in its plane by themselves.
+                self.rough &= model.dimension() == 2 && layout.free == Layout::PLANAR;
             }
         }
     }
@@ -179,7 +226,8 @@ impl Island {
             }
         }
         self.contacts.reset(context.step);
-        if context.model.has_penalty || self.class.is_soft() {
+        self.shifts.clear();
+        if context.model.has_penalty || context.model.has_constraints || self.class.is_soft() {
             self.add_sites::<true>(context, numbers, members);
         } else {
             self.add_sites::<false>(context, numbers, members);
@@ -196,8 +244,11 @@ impl Island {
         for range in &members.pairs {
             let pair = PairSites::new(context, numbers, context.touches[range.start].bodies, None);
             for touch in &context.touches[range.clone()] {
-                let (site, ends) = pair.site_among::<SAMPLES>(touch, &touch.at, touch.spring());
-
+                let (site, ends, shift) =
+                    pair.site_among::<SAMPLES>(touch, &touch.at, touch.spring());
+                if SAMPLES && context.model.has_constraints {
+                    self.shifts.push(shift);
+                }
                 self.contacts.add(&site, &ends, touch.last_force(numbers.base));
             }
         }
@@ -207,8 +258,13 @@ impl Island {
     fn guess(&mut self, context: &StageContext, members: &Members, accelerations: &[Vec3]) {
         let Terms { inertia, loads, pins, .. } = &self.terms;
         self.velocities.clone_from(&inertia.base);
-        let held = !(self.contacts.is_empty() && pins.springs.is_empty());
-        if self.class == Class::Few || (self.class.is_soft() && context.lead > 0.0) {
+        let held =
+            !(self.contacts.is_empty() && pins.springs.is_empty() && members.joints.is_empty());
+        if context.model.settings.is_static() || context.aim.takes_no_time() {
+            return Unknowns { free: &self.free, planar: false }.restrict(&mut self.velocities);
+        } else if matches!(self.class, Class::Few | Class::Mechanism)
+            || (self.class.is_soft() && context.lead > 0.0)
+        {
             let nodes =
                 members.bodies.iter().flat_map(|&body| context.model.bodies[body].nodes.clone());
             for (velocity, node) in self.velocities.iter_mut().zip(nodes) {
@@ -247,7 +303,7 @@ impl Island {
             Class::Few => 1e-6,
             Class::Soft => 1e-4,
             Class::LargeSoft => 5e-3,
-            Class::Heap => 1e-2,
+            Class::Heap | Class::Mechanism => 1e-2,
         };
         settings.tolerance.unwrap_or(usual.min(settings.accuracy.unwrap_or(usual)))
     }
@@ -267,13 +323,14 @@ impl Island {
             .iter()
             .map(|&body| model.bodies[body].arm + model.bodies[body].thickness);
         let extent = if positional { sizes.fold(0.0, f64::max) } else { 0.0 };
+        self.terms.joints.tolerance = tolerance;
         let mut energies = ArrayVec::<&mut dyn Energy, 8>::new();
         self.terms.for_each(|_, energy| energies.push(energy));
         if !self.contacts.is_empty() {
             energies.push(&mut self.contacts);
         }
         let method = match self.class {
-            Class::Few => Method::Coupled,
+            Class::Few | Class::Mechanism => Method::Coupled,
             Class::Soft => Method::Direct,
             Class::LargeSoft => Method::Ssor,
             Class::Heap => Method::Iterative,
@@ -285,6 +342,7 @@ impl Island {
             method,
             tolerance,
             convex: !positional,
+            constrained: !members.joints.is_empty(),
             rounding_scale: extent / context.step,
         };
         work(&mut self.newton, &mut problem, &mut self.velocities)
@@ -332,15 +390,15 @@ impl Island {
                 context,
                 &numbers,
                 members,
-                (&self.velocities, &self.contacts),
+                (&self.velocities, &self.contacts, &self.terms.joints),
                 lag,
             );
+            let unknowns = Unknowns { free: &self.free, planar: self.planar };
+            let mut solve = |x: &mut [Vec3<Lanes>]| self.newton.solve_lanes(unknowns, x, reduction);
             self.converged = self.converged
-                && self.newton.solve_lanes(
-                    Unknowns { free: &self.free, planar: self.planar },
-                    changes,
-                    reduction,
-                )
+                && solve(changes)
+                && (members.joints.is_empty()
+                    || tangents.close_joints(&self.terms.joints, reduction, solve))
                 && tangents.finish(&self.contacts, context.step);
         }
     }

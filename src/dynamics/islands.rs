@@ -1,10 +1,10 @@
-//! Groups the bodies that touch or share an energy. Each group is solved on its own.
+//! Groups the bodies that touch, or share a joint or an energy. Each group is solved on its own.
 
 use std::ops::Range;
 
 use super::model::Model;
 use super::state::{Touch, pair_ranges};
-use crate::math::NO_NODE;
+use crate::math::{DisjointSets, NO_NODE};
 
 /// What one island is made of.
 #[derive(Clone, Debug, Default)]
@@ -13,6 +13,7 @@ pub struct Members {
     /// The touches of each pair.
     pub pairs: Vec<Range<usize>>,
     pub customs: Vec<usize>,
+    pub joints: Vec<usize>,
     pub nodes: usize,
 }
 
@@ -24,7 +25,7 @@ pub struct Islands {
     /// Where each body's nodes start within its island; `NO_NODE` unless it is dynamic.
     pub first_nodes: Vec<u32>,
     island_of: Vec<usize>,
-    parents: Vec<usize>,
+    sets: DisjointSets,
     /// The size and the lowest body of each island.
     roots: Vec<(usize, usize)>,
     /// The pairs of dynamic bodies that the islands were made for.
@@ -56,38 +57,31 @@ impl Islands {
         }
     }
 
-    fn root(&mut self, mut body: usize) -> usize {
-        while self.parents[body] != body {
-            self.parents[body] = self.parents[self.parents[body]];
-            body = self.parents[body];
-        }
-        body
-    }
-
-    fn join(&mut self, a: usize, b: usize) {
-        let (a, b) = (self.root(a), self.root(b));
-        self.parents[a.max(b)] = a.min(b);
-    }
-
     fn regroup(&mut self, model: &Model) {
         let bodies = model.bodies.len();
         let dynamic = |body: &usize| model.bodies[*body].kind.is_dynamic();
         let moved_by = |custom: usize| {
             model.customs[custom].points.iter().map(|point| point.0).filter(dynamic)
         };
-        self.parents.clear();
-        self.parents.extend(0..bodies);
+        self.sets.reset(bodies);
         for index in 0..self.joined.len() {
-            self.join(self.joined[index][0] as usize, self.joined[index][1] as usize);
+            self.sets.join(self.joined[index][0] as usize, self.joined[index][1] as usize);
         }
         for custom in 0..model.customs.len() {
-            moved_by(custom).zip(moved_by(custom).skip(1)).for_each(|(a, b)| self.join(a, b));
+            moved_by(custom).zip(moved_by(custom).skip(1)).for_each(|(a, b)| self.sets.join(a, b));
+        }
+
+        for joint in &model.joints {
+            joint
+                .moving(model)
+                .zip(joint.moving(model).skip(1))
+                .for_each(|(a, b)| self.sets.join(a, b));
         }
 
         self.roots.clear();
         self.roots.extend((0..bodies).map(|body| (0, body)));
         for body in (0..bodies).filter(dynamic) {
-            let root = self.root(body);
+            let root = self.sets.root(body);
             self.roots[root].0 += model.bodies[body].nodes.len();
         }
         self.roots.retain(|root| root.0 > 0);
@@ -99,12 +93,13 @@ impl Islands {
             self.island_of[root.1] = island;
             members.bodies.clear();
             members.customs.clear();
+            members.joints.clear();
             members.nodes = 0;
         }
 
         self.first_nodes.resize(bodies, NO_NODE);
         for body in (0..bodies).filter(dynamic) {
-            let root = self.root(body);
+            let root = self.sets.root(body);
             self.island_of[body] = self.island_of[root];
             let members = &mut self.lists[self.island_of[body]];
             self.first_nodes[body] = members.nodes as u32;
@@ -114,6 +109,11 @@ impl Islands {
         for custom in 0..model.customs.len() {
             if let Some(body) = moved_by(custom).next() {
                 self.lists[self.island_of[body]].customs.push(custom);
+            }
+        }
+        for (index, joint) in model.joints.iter().enumerate() {
+            if let Some(body) = joint.moving(model).next() {
+                self.lists[self.island_of[body]].joints.push(index);
             }
         }
     }

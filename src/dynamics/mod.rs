@@ -2,18 +2,24 @@
 //!
 //! A *stage* is one backward-Euler minimisation: `collision` finds the touches, `islands` groups
 //! the bodies, `terms` builds each island's energies, and `island` solves them and pushes
-//! derivatives through. A fixed step is one stage; an error-controlled step (`controlled`) is two.
+//! derivatives through. `stepper` makes steps of stages; `fixed`, `controlled` and `statics` choose the steps.
 
+mod advice;
 mod broad_phase;
 mod clocks;
 mod collision;
+mod constraints;
 mod contacts;
 mod controlled;
 #[cfg(test)]
 mod derivative_tests;
+mod fixed;
 mod impacts;
 mod island;
 mod islands;
+mod joint_states;
+mod joints;
+mod ledger;
 mod linking;
 mod model;
 mod observe;
@@ -30,11 +36,19 @@ mod sites;
 mod stage;
 mod start;
 mod state;
+mod statics;
+mod stepper;
 mod tangents;
 mod terms;
+mod units;
 
+pub use advice::CoarseImpact;
 pub use contacts::{Contact, PatchPolygon};
-pub use model::{BodyId, BodyKind, Model};
+pub use joint_states::JointState;
+pub(crate) use joints::{DriveParameters, JointLayout, JointMemory, JointParameters};
+pub use joints::{JointId, JointKind};
+pub use ledger::Ledger;
+pub use model::{Analysis, BodyId, BodyKind, Integrator, Model};
 pub(crate) use model::{Custom, Layout, Settings, UNCROWDED};
 pub use observe::BodyState;
 pub(crate) use parameters::{BodyParameters, Parameters, SoftParameters, Waypoint};
@@ -44,3 +58,4 @@ pub use record::{PairRecord, Statistics};
 pub use simulation::Simulation;
 pub(crate) use state::Motion;
 pub use state::State;
+pub use units::{ForceUnit, LengthUnit, MassUnit, TimeUnit, Units};

@@ -1,3 +1,4 @@
+use std::borrow::Cow;
 use std::hash::{Hash, Hasher};
 use std::ops::Range;
 use std::sync::Arc;
@@ -5,7 +6,9 @@ use std::sync::Arc;
 use rustc_hash::{FxHashMap, FxHasher};
 use serde::{Deserialize, Serialize};
 
+use super::joints::JointLayout;
 use super::parameters::Parameters;
+use super::units::Units;
 use crate::contact::{COARSE, ContactLaw, FINE, Pattern};
 use crate::energy::AnyPotential;
 use crate::geometry::SoftSkin;
@@ -43,8 +46,40 @@ impl BodyKind {
     }
 }
 
+/// The method of fixed steps.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum Integrator {
+    /// First order. It damps whatever its steps do not resolve.
+    #[default]
+    BackwardEuler,
+    /// Second order, from the last two states. It damps less.
+    Bdf2,
+    /// Second order, in two stages: the most accurate for a given step.
+    Sdirk2,
+    /// Second order. It damps nothing, so what its steps do not resolve rings on.
+    Midpoint,
+}
+
+/// What is solved for.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum Analysis {
+    /// Motion in time.
+    #[default]
+    Dynamic,
+    /// The equilibrium that the start leads to, with paths and drives at time zero.
+    Static,
+    /// That, and then an equilibrium at each step as paths and drives move on.
+    QuasiStatic,
+}
+
 #[derive(Clone, Copy, Debug)]
 pub struct Settings {
+    pub integrator: Integrator,
+    pub analysis: Analysis,
     pub dimension: usize,
     pub duration: f64,
     /// The fixed step or, under error control, the longest.
@@ -60,6 +95,21 @@ impl Settings {
     #[inline(always)]
     pub fn is_rough(&self) -> bool {
         self.tolerance.is_none() && self.accuracy.is_none()
+    }
+
+    #[inline(always)]
+    pub fn is_static(&self) -> bool {
+        self.analysis != Analysis::Dynamic
+    }
+
+    #[inline(always)]
+    pub fn is_plain_euler(&self) -> bool {
+        self.accuracy.is_none() && self.integrator == Integrator::BackwardEuler && !self.is_static()
+    }
+
+    /// Of `regularized` contact. Its force is explicit under backward Euler, and would be unstable.
+    pub fn shortest_time_constant(&self) -> f64 {
+        if self.is_plain_euler() { 2.0 * self.step } else { 0.0 }
     }
 }
 
@@ -82,9 +132,25 @@ pub struct Layout {
     pub thickness: f64,
     /// How far rotation moves the surface, for a unit angle.
     pub arm: f64,
+    /// The body's collision group, and those that it passes through.
+    pub group: Option<u32>,
+    pub ignored: Vec<u32>,
 }
 
 impl Layout {
+    /// What is free of a rigid body in the plane.
+    pub const PLANAR: [Vec3; 2] = [Vec3::new(1.0, 1.0, 0.0), Vec3::new(0.0, 0.0, 1.0)];
+
+    /// A vector at one of the body's nodes, without its locked components.
+    #[inline(always)]
+    pub fn restrict<T: Real>(&self, node: usize, vector: Vec3<T>) -> Vec3<T> {
+        self.free.get(node).map_or(vector, |free| vector.times(Vec3::of(*free)))
+    }
+
+    pub fn ignores(&self, other: &Self) -> bool {
+        other.group.is_some_and(|group| self.ignored.contains(&group))
+    }
+
     /// The nodes that have a position: a soft body's vertices, or any other's centre.
     #[inline(always)]
     pub fn points(&self) -> Range<usize> {
@@ -112,6 +178,15 @@ pub struct Model {
     pub(crate) has_patches: bool,
     /// Whether any pair has `penalty` contact.
     pub(crate) has_penalty: bool,
+    /// Whether any has `ideal` contact, and whether any has that or `regularized`.
+    pub(crate) has_ideal: bool,
+    pub(crate) has_constraints: bool,
+    /// Whether the scene gives any body a force or a torque.
+    pub(crate) has_loads: bool,
+    pub(crate) units: Units,
+    pub(crate) joints: Vec<JointLayout>,
+    /// The times, in order, at which a scripted body's velocity or a drive's rate jumps.
+    pub(crate) keyframes: Vec<f64>,
     /// Pairs, in [`Model::ordered`] order, with a law of their own in `Parameters::pairs` or no contact.
     pub(crate) special_pairs: FxHashMap<[u32; 2], Option<usize>>,
     pub(crate) customs: Vec<Custom>,
@@ -119,6 +194,8 @@ pub struct Model {
     /// The same with derivatives by `wrt`, four paths at a time.
     pub(crate) tangents: Vec<Parameters<Dual>>,
     pub(crate) wrt: Vec<String>,
+    /// For each of those, a change that is large.
+    pub(crate) wrt_sizes: Vec<f64>,
     pub(crate) warnings: Vec<String>,
 }
 
@@ -149,7 +226,17 @@ impl Model {
         self.settings.dimension
     }
 
-    /// The time at which a run ends, in seconds.
+    /// The units of the scene and of its results.
+    pub fn units(&self) -> Units {
+        self.units
+    }
+
+    /// What is solved for.
+    pub fn analysis(&self) -> Analysis {
+        self.settings.analysis
+    }
+
+    /// The time at which a run ends.
     pub fn duration(&self) -> f64 {
         self.settings.duration
     }
@@ -178,18 +265,21 @@ impl Model {
                 .chain(&rotation.0)
                 .for_each(|row| row.to_array().map(f64::to_bits).hash(&mut hasher));
         }
-        (&self.wrt, self.settings.dimension).hash(&mut hasher);
+        (&self.wrt, self.settings.dimension, self.joints.len()).hash(&mut hasher);
         hasher.finish()
     }
 
-    /// The first time after `time` at which a scripted body's velocity jumps.
+    /// The first keyframe after `time`.
     #[inline]
     pub(super) fn next_keyframe(&self, time: f64) -> f64 {
-        let next =
-            self.parameters.bodies.iter().filter_map(|body| {
-                body.path.get(body.path.partition_point(|key| key.time <= time))
-            });
-        next.fold(f64::INFINITY, |first, key| first.min(key.time))
+        let next = self.keyframes.partition_point(|key| *key <= time);
+        self.keyframes.get(next).copied().unwrap_or(f64::INFINITY)
+    }
+
+    /// Whether velocities can jump.
+    #[inline(always)]
+    pub(super) fn has_jumps(&self) -> bool {
+        self.has_ideal || !self.joints.is_empty()
     }
 
     /// Two bodies in the order that contact takes them: soft, then rigid, then the others.
@@ -225,30 +315,36 @@ impl Model {
 
     /// Whether an ordered pair is allowed to touch.
     pub(crate) fn may_touch(&self, pair: [u32; 2]) -> bool {
-        (pair[0] != pair[1] || self.bodies[pair[0] as usize].skin.is_some())
-            && self.special_pairs.get(&pair) != Some(&None)
+        let [own, theirs] = pair.map(|body| &self.bodies[body as usize]);
+        let unlisted = || pair[0] == pair[1] || !(own.ignores(theirs) || theirs.ignores(own));
+        (pair[0] != pair[1] || own.skin.is_some())
+            && self.special_pairs.get(&pair).map_or_else(unlisted, Option::is_some)
     }
 
     #[inline(always)]
-    pub(super) fn law<T: Real>(&self, parameters: &Parameters<T>, pair: [u32; 2]) -> ContactLaw<T> {
+    pub(crate) fn law<'a, T: Real>(
+        &self,
+        parameters: &'a Parameters<T>,
+        pair: [u32; 2],
+    ) -> Cow<'a, ContactLaw<T>> {
         self.pass_law(parameters, pair, false)
     }
 
     /// The law of an ordered pair. `reversed` for the second body's samples against the first.
     #[inline(always)]
-    pub(super) fn pass_law<T: Real>(
+    pub(super) fn pass_law<'a, T: Real>(
         &self,
-        parameters: &Parameters<T>,
+        parameters: &'a Parameters<T>,
         pair: [u32; 2],
         reversed: bool,
-    ) -> ContactLaw<T> {
+    ) -> Cow<'a, ContactLaw<T>> {
         match self.special_pairs.get(&pair) {
-            Some(Some(index)) => parameters.pairs[*index][usize::from(reversed)],
-            _ if parameters.one_law => parameters.bodies[0].law,
+            Some(Some(index)) => Cow::Borrowed(&parameters.pairs[*index][usize::from(reversed)]),
+            _ if parameters.one_law => Cow::Borrowed(&parameters.bodies[0].law),
             _ => {
                 let [own, theirs] = [reversed, !reversed]
                     .map(|side| &parameters.bodies[pair[usize::from(side)] as usize].law);
-                own.combined(theirs, own.model)
+                Cow::Owned(own.combined(theirs, own.model))
             }
         }
     }

@@ -154,7 +154,7 @@ impl Simulation {
     }
 
     /// The group and the lane of a path's derivatives.
-    fn tangent_of(&self, path: &str) -> Result<(usize, usize)> {
+    pub(super) fn tangent_of(&self, path: &str) -> Result<(usize, usize)> {
         let index = self.model.wrt.iter().position(|wrt| wrt == path).ok_or_else(|| {
             let hint = suggestion(path, self.model.wrt.iter().map(String::as_str));
             Error::Input(format!("the model was not built with the sensitivity to `{path}`{hint}"))

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::joints::JointParameters;
 use super::state::Motion;
 use crate::contact::ContactLaw;
 use crate::energy::Solid;
@@ -18,6 +19,7 @@ pub struct Parameters<T> {
     pub one_law: bool,
     /// Of each user's energy: its parameters, and its points in their bodies' frames.
     pub customs: Vec<(Vec<T>, Vec<Vec3<T>>)>,
+    pub joints: Vec<JointParameters<T>>,
     pub start: Motion<T>,
 }
 

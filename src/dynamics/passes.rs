@@ -43,6 +43,11 @@ impl Passes {
         self.count == 0
     }
 
+    /// One more, unless there have been too many.
+    pub fn again(self) -> Option<Self> {
+        (self.count < MOST_PASSES).then_some(Self { count: self.count + 1, ..self })
+    }
+
     #[inline]
     pub fn judge<'a>(
         &mut self,

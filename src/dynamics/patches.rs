@@ -56,7 +56,7 @@ impl<'a, T: Real> Approach<'a, T> {
                 self.poses[side].advanced(self.twists[side], shift)
             };
             let pose = part.offset.as_ref().map_or(pose, |offset| pose.carrying(offset));
-            Solid { shape: &part.shape, pose, modulus: self.law.modulus_of(&body.law) }
+            Solid { shape: &part.shape, pose, modulus: self.law.modulus_of(&body.law, &part.shape) }
         };
         Overlap::new([solid(0), solid(1)])
     }

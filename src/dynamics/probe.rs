@@ -1,14 +1,15 @@
 //! Measures contact at an instant, without stepping.
 
 use super::collision::Detector;
+use super::constraints::regularized_mass;
 use super::model::{BodyId, BodyKind, Model};
 use super::observe::body_state;
 use super::parameters::Parameters;
 use super::simulation::Simulation;
 use super::sites::PairSites;
-use super::state::{Motion, Touch};
+use super::state::{Motion, Touch, pair_ranges};
 use super::terms::{StageContext, StageNumbers};
-use crate::contact::{ContactModel, Springs};
+use crate::contact::ContactModel;
 use crate::error::{Result, refuse};
 use crate::math::{Dual, NO_NODE, Real, Vec3};
 
@@ -19,7 +20,7 @@ pub const INSTANT: f64 = 1e-12;
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Probe {
-    /// The energy stored in the body's contacts, in joules.
+    /// The energy stored in the body's contacts.
     pub energy: f64,
     /// The force on the body: minus the energy's gradient.
     pub force: Vec3,
@@ -45,8 +46,7 @@ pub fn read_touches<T: Real, R>(
 ) -> Vec<R> {
     let (mut poses, first_nodes) = (Vec::new(), &vec![NO_NODE; model.bodies.len()]);
     motion.place(model, &mut poses);
-    let context =
-        StageContext { model, step: INSTANT, lead: INSTANT, touches, first_nodes, pushes: &[] };
+    let context = StageContext::still(model, touches, first_nodes);
     let numbers =
         StageNumbers { parameters, base: motion, ahead: motion, poses: &poses, delays: &[] };
     let pairs = touches.chunk_by(|a, b| a.bodies == b.bodies).flat_map(|touches| {
@@ -60,8 +60,9 @@ impl Simulation {
     /// The pair of the first impact that a body is in, under error control.
     pub(crate) fn impact_of(&self, body: BodyId) -> Option<[u32; 2]> {
         let mut pairs = self.state.control.impacts.iter().map(|impact| impact.bodies);
+        let pressed = if self.stepper.was_impact { &self.stepper.first } else { &self.state };
         pairs.find(|pair| {
-            pair[0] != pair[1] && pair.contains(&(body.0 as u32)) && self.state.presses(*pair)
+            pair[0] != pair[1] && pair.contains(&(body.0 as u32)) && pressed.presses(*pair)
         })
     }
 
@@ -97,7 +98,7 @@ impl Simulation {
             let margins =
                 (0..24).map(|k| 1e-3 * model.bodies[pair[0] as usize].thickness * 4f64.powi(k));
             let mut searches = margins.map(|margin| {
-                self.solver.detector.touches_within(model, &state.motion, pair, margin)
+                self.solver.detector.touches_within(model, &state.motion, pair, margin, None)
             });
             searches.find(|touches| !touches.is_empty())?
         };
@@ -135,27 +136,53 @@ impl Model {
                 self.law(&self.parameters, pair),
                 if pair[0] as usize == body.0 { 1.0 } else { -1.0 },
             );
-            self.for_each_patch(&motion, &[], pair, |patch, overlap| {
-                let mut springs = Springs::default();
-                springs.measure(patch, overlap, self.pattern());
-                total.energy += patch.energy(overlap);
-                for spring in springs.list {
-                    total.force += spring.at.normal * (sign * spring.stiffness * spring.at.depth);
-                }
-            });
-            let soft = self.bodies[pair[0] as usize].kind == BodyKind::Soft;
-            if law.makes_patches() || (law.model == ContactModel::Nodal && !soft) {
+            if law.model == ContactModel::Ideal {
+                refuse!(
+                    "`{}` cannot be probed: `ideal` contact has no force at a given depth",
+                    layout.name
+                );
+            }
+            if law.model == ContactModel::Nodal
+                && self.bodies[pair[0] as usize].kind != BodyKind::Soft
+            {
                 continue;
             }
-            let touches = detector.touches_within(self, &motion, pair, 0.0);
-            let laws = read_touches(self, &self.parameters, &motion, &touches, |pair, touch| {
-                pair.site(touch, &touch.at, touch.spring()).0.law
-            });
-            for (law, Touch { at, .. }) in laws.iter().zip(touches) {
-                total.energy += law.stored(at.depth);
-                total.force += at.normal * (sign * law.force(at.depth, 0.0, 0.0).0);
-            }
+            let touches = detector.touches_within(self, &motion, pair, 0.0, Some(1.0));
+            let Probe { energy, force } = self.elastic_contact(&motion, &touches);
+            total.energy += energy;
+            total.force += force * sign;
         }
         Ok(total)
+    }
+
+    /// The energy in some touches, and their force at rest on their first bodies.
+    pub(super) fn elastic_contact(&self, motion: &Motion<f64>, touches: &[Touch]) -> Probe {
+        let springs = read_touches(self, &self.parameters, motion, touches, |pair, touch| {
+            let ((site, _, shift), depth) =
+                (pair.site(touch, &touch.at, touch.spring()), touch.at.depth);
+            if pair.law.model != ContactModel::Regularized {
+                // The springs of a hydroelastic patch stand in for its force, and not for its energy.
+                let stands_in = pair.law.model == ContactModel::Hydroelastic && !pair.law.rigid;
+                return (
+                    if stands_in { 0.0 } else { site.law.stored(depth) },
+                    site.law.force(depth, 0.0, 0.0).0,
+                );
+            }
+            let stored = pair.law.constraint.stored(depth, self.settings.shortest_time_constant());
+            (stored * regularized_mass(&pair.law, pair.mass), shift.elastic)
+        });
+        let mut total = Probe { energy: 0.0, force: Vec3::zero() };
+        for ((energy, force), touch) in springs.into_iter().zip(touches) {
+            total.energy += energy;
+            total.force += touch.at.normal * force;
+        }
+        for bodies in pair_ranges(touches).map(|range| touches[range.start].bodies) {
+            if self.law(&self.parameters, bodies).model == ContactModel::Hydroelastic {
+                self.for_each_patch(motion, touches, bodies, |patch, overlap| {
+                    total.energy += patch.energy(overlap)
+                });
+            }
+        }
+        total
     }
 }

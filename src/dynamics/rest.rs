@@ -44,20 +44,18 @@ impl Rest {
                 1.0
             }
         };
-        let mut still = model.bodies.iter().enumerate().all(|(index, body)| match body.kind {
-            BodyKind::Static => true,
-            BodyKind::Scripted => model.parameters.bodies[index]
-                .path
-                .last()
-                .is_none_or(|key| key.time <= state.time - step),
-            BodyKind::Rigid | BodyKind::Soft => {
-                let slow =
-                    (model.parameters.free_acceleration(index) * (tolerance * step)).norm_squared();
-                body.nodes.clone().all(|node| {
-                    (state.motion.velocities[node] * lever(index, node)).norm_squared() <= slow
-                })
-            }
-        });
+        let scripted = model.keyframes.last().is_some_and(|last| *last > state.time - step);
+        let mut still = !scripted
+            && model.bodies.iter().enumerate().all(|(index, body)| match body.kind {
+                BodyKind::Static | BodyKind::Scripted => true,
+                BodyKind::Rigid | BodyKind::Soft => {
+                    let slow = (model.parameters.free_acceleration(index) * (tolerance * step))
+                        .norm_squared();
+                    body.nodes.clone().all(|node| {
+                        (state.motion.velocities[node] * lever(index, node)).norm_squared() <= slow
+                    })
+                }
+            });
 
         self.peaks.resize(state.tangents.len(), Lanes::zero());
         for (tangent, peak) in state.tangents.iter().zip(&mut self.peaks) {

@@ -2,19 +2,17 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use super::controlled::Controller;
-use super::model::{BodyId, BodyKind, Model};
+use super::fixed::SAME_TIME;
+use super::model::{Analysis, BodyId, BodyKind, Model};
 use super::passes::Passes;
 use super::record::{PairRecord, Record, Statistics};
-use super::stage::{Stage, StageSolver, Unsolved};
+use super::stage::{Aim, Stage, StageSolver};
 use super::state::State;
+use super::statics::Unbalanced;
+use super::stepper::{Course, Stepper};
 use crate::energy::Energy;
 use crate::error::{Error, Result, refuse};
 use crate::math::Vec3;
-
-/// A fixed step that does not converge is halved up to this many times.
-const MOST_HALVINGS: u32 = 12;
-/// Times within this share of a step or an output interval count as the same.
-const SAME_TIME: f64 = 0.01;
 
 /// A model in motion.
 ///
@@ -38,17 +36,13 @@ const SAME_TIME: f64 = 0.01;
 #[derive(Clone, Debug)]
 pub struct Simulation {
     pub(super) model: Arc<Model>,
-    pub(super) state: Box<State>,
+    pub(super) state: State,
     pub(super) solver: StageSolver,
     pub(super) record: Record,
-    stepping: Stepping,
-}
-
-#[derive(Clone, Debug)]
-enum Stepping {
-    /// Holds the storage of the next state, and of the pass before.
-    Fixed(Box<State>, Box<State>),
-    Controlled(Box<Controller>),
+    pub(super) stepper: Box<Stepper>,
+    /// See [`parted_at_start`](Self::parted_at_start).
+    pub(super) parted: Option<(f64, [u32; 2])>,
+    controller: Option<Controller>,
 }
 
 /// The first time after `time` on a grid of this spacing, or `limit` if that comes about as soon.
@@ -62,13 +56,11 @@ impl Simulation {
     /// A simulation at the model's start. Pass an `Arc` to share one model between many.
     pub fn new(model: impl Into<Arc<Model>>) -> Self {
         let model = model.into();
-        let state = Box::new(State::start(&model));
-        let stepping = match model.settings.accuracy {
-            Some(accuracy) => Stepping::Controlled(Box::new(Controller::new(accuracy, &state))),
-            None => Stepping::Fixed(state.clone(), state.clone()),
-        };
-        let (solver, record) = Default::default();
-        let mut simulation = Self { model, state, solver, record, stepping };
+        let state = State::start(&model);
+        let (stepper, controller) =
+            (Box::new(Stepper::new(&state)), model.settings.accuracy.map(Controller::new));
+        let (solver, record, parted) = Default::default();
+        let mut simulation = Self { model, state, solver, record, stepper, parted, controller };
         simulation.find_first_contacts();
         simulation
     }
@@ -78,7 +70,7 @@ impl Simulation {
         &self.model
     }
 
-    /// The simulated time, in seconds.
+    /// The simulated time.
     pub fn time(&self) -> f64 {
         self.state.time
     }
@@ -95,9 +87,8 @@ impl Simulation {
                 "the state is of another model: its bodies, static poses or sensitivities differ"
             );
         }
-
-        (*self.state).clone_from(state);
-
+        self.record.end_rest(&self.state);
+        self.state.clone_from(state);
         Ok(())
     }
 
@@ -119,18 +110,18 @@ impl Simulation {
         if !loads.iter().all(|load| load.norm_squared().is_finite()) {
             refuse!("the load on `{}` is not finite", layout.name);
         }
-        self.state.pushes.resize(self.model.bodies.len(), [Vec3::zero(); 2]);
-        let before = std::mem::replace(&mut self.state.pushes[body.0], loads);
+        self.state.inputs.pushes.resize(self.model.bodies.len(), [Vec3::zero(); 2]);
+        let before = std::mem::replace(&mut self.state.inputs.pushes[body.0], loads);
         if before != loads {
-            self.state.rest.disturb();
-            self.state.control.reset_clocks(|_| 0.0);
+            self.state.disturb();
             let change = (loads[0] - before[0]) * self.model.parameters.bodies[body.0].mass.recip();
             self.state.accelerations[layout.points()].iter_mut().for_each(|a| *a += change);
         }
         Ok(())
     }
 
-    /// Takes one step. It may pass the scene's duration.
+    /// Takes one step. It may pass the scene's duration. In a static analysis the first finds the
+    /// equilibrium at the start, and so does the first after a load has changed.
     pub fn step(&mut self) -> Result<()> {
         self.advance_while(f64::INFINITY, |_| false)
     }
@@ -155,21 +146,26 @@ impl Simulation {
 
     /// Whether the scene's duration has been reached.
     pub fn is_finished(&self) -> bool {
-        self.state.time >= self.model.settings.duration
+        self.state.time >= self.model.settings.duration && !self.needs_balance()
+    }
+
+    fn needs_balance(&self) -> bool {
+        self.model.settings.is_static() && !self.state.balanced
     }
 
     /// Whether the scene asks for results now: at each `output_interval` and the end, or else always.
     pub fn is_output_time(&self) -> bool {
-        self.model.settings.output_interval.is_none_or(|interval| {
-            let count = (self.state.time - self.state.start_time) / interval;
-            (count - count.round()).abs() < 1e-12 * count.max(1.0) || self.is_finished()
-        })
+        !self.needs_balance()
+            && self.model.settings.output_interval.is_none_or(|interval| {
+                let count = (self.state.time - self.state.start_time) / interval;
+                (count - count.round()).abs() < 1e-12 * count.max(1.0) || self.is_finished()
+            })
     }
 
     /// Visits each energy of a backward-Euler step from the present state: its name, the energy, and
     /// the velocities that solve the step. Each island has its own. The simulation does not advance.
     ///
-    /// The names are `inertia`, `loads`, `elasticity`, `pins`, `custom` and `contact`.
+    /// The names are `inertia`, `loads`, `elasticity`, `pins`, `custom`, `joints` and `contact`.
     ///
     /// ```
     /// use osculate::energy::check_derivatives;
@@ -195,8 +191,10 @@ impl Simulation {
             model,
             step,
             base: &base,
+            end: self.state.time + step,
+            aim: Aim::Positions,
             ahead: None,
-            pushes: &base.pushes,
+            inputs: &base.inputs,
             passes: Passes::FIRST,
         };
         solver.solve(&stage, &mut next).map_err(|bodies| self.failure(&bodies))?;
@@ -210,30 +208,39 @@ impl Simulation {
         if derivatives
             .any(|v| v.to_array().iter().any(|x| x.tangents.iter().any(|x| x.abs() > 1e100)))
         {
-            return Error::Overflow { time: self.state.time };
+            return Error::Overflow { time: self.state.time / self.model.units.time.in_si_unit() };
         }
         let bodies = bodies.iter().map(|&body| self.model.bodies[body].name.clone()).collect();
-        Error::NoConvergence { time: self.state.time, bodies }
+        Error::NoConvergence { time: self.state.time / self.model.units.time.in_si_unit(), bodies }
+    }
+
+    fn imbalance(&self, cause: Unbalanced) -> Error {
+        let at = || format!("t = {} {}", self.state.time, self.model.units.time.symbol());
+        match cause {
+            Unbalanced::Unsolved(bodies) => self.failure(&bodies),
+            Unbalanced::Moving(body) => Error::NoEquilibrium(format!(
+                "no equilibrium at {}: `{}` keeps moving; is it held against its loads?",
+                at(),
+                self.model.bodies[body].name
+            )),
+            Unbalanced::Marginal(path) => Error::NoEquilibrium(format!(
+                "the equilibrium at {} has no sensitivity to `{}`: any change of that sets a body moving",
+                at(),
+                self.model.wrt[path]
+            )),
+        }
     }
 
     /// Counts and extremes since the simulation was made.
     pub fn statistics(&self) -> Statistics {
-        let rejected = if let Stepping::Controlled(controller) = &self.stepping {
-            controller.rejections
-        } else {
-            0
-        };
-        let own = self.record.statistics;
-        Statistics {
-            newton_iterations: self.solver.iterations,
-            retried_steps: own.retried_steps + rejected,
-            ..own
-        }
+        Statistics { newton_iterations: self.solver.iterations, ..self.record.statistics }
     }
 
     /// Every pair that has touched, with its extremes.
     pub fn pair_records(&self) -> Vec<([BodyId; 2], PairRecord)> {
-        self.record.pairs()
+        let mut record = self.record.clone();
+        record.end_rest(&self.state);
+        record.pairs()
     }
 
     /// The largest change so far of any one coordinate of a body's position or, if it is soft, its vertices.
@@ -243,100 +250,54 @@ impl Simulation {
 
     fn advance_while(&mut self, end: f64, mut go_on: impl FnMut(&Self) -> bool) -> Result<()> {
         let (started, mut outcome) = (Instant::now(), Ok(()));
-        while self.state.time < end {
+        while self.state.time < end || self.needs_balance() {
             outcome = self.step_towards(end);
             if outcome.is_err() || !go_on(self) {
                 break;
             }
         }
         self.record.statistics.step_seconds += started.elapsed().as_secs_f64();
-        outcome.map_err(|bodies| {
+        outcome.map_err(|cause| {
             self.record.statistics.unconverged_steps += 1;
-            self.failure(&bodies)
+            self.imbalance(cause)
         })
     }
 
     #[inline]
-    fn step_towards(&mut self, mut limit: f64) -> Result<(), Unsolved> {
-        let settings = &self.model.settings;
+    fn step_towards(&mut self, mut limit: f64) -> Result<(), Unbalanced> {
+        let Self { model, state, solver, record, stepper, controller, .. } = self;
+        let settings = &model.settings;
         if let Some(interval) = settings.output_interval {
-            limit = next_on_grid(&self.state, interval, 1e-6, limit);
+            limit = next_on_grid(state, interval, 1e-6, limit);
         }
-        let (start, on_grid) =
-            (self.state.time, next_on_grid(&self.state, settings.step, SAME_TIME, limit));
-        if self.state.rest.is_reached() {
-            self.state.time = on_grid;
+        let (start, on_grid) = (state.time, next_on_grid(state, settings.step, SAME_TIME, limit));
+        if state.rest.is_reached() || (settings.analysis == Analysis::Static && state.balanced) {
+            (state.time, record.rested) = (on_grid, record.rested + on_grid - start);
         } else {
-            let (mut rest, pushes) =
-                (std::mem::take(&mut self.state.rest), std::mem::take(&mut self.state.pushes));
-            let outcome = if let Stepping::Controlled(controller) = &mut self.stepping {
-                let outcome =
-                    controller.step(&self.model, &mut self.solver, &pushes, &mut self.state, limit);
-                self.record.observe(&self.model, &self.state);
-                outcome
-            } else {
-                self.fixed_steps(on_grid, &pushes)
-            };
-            if outcome.is_ok() {
-                rest.observe(&self.model, &self.state, self.state.time - start);
-            }
-            (self.state.rest, self.state.pushes) = (rest, pushes);
-            outcome?;
-        }
-        self.record.statistics.steps += 1;
-        Ok(())
-    }
-
-    /// A fixed step to `end`, in parts if a scripted body changes its course on the way.
-    fn fixed_steps(&mut self, end: f64, pushes: &[[Vec3; 2]]) -> Result<(), Unsolved> {
-        let blur = SAME_TIME * self.model.settings.step;
-        while self.state.time < end {
-            let keyframe = self.model.next_keyframe(self.state.time + blur);
-            self.fixed_step(if keyframe < end - blur { keyframe } else { end }, pushes, 0)?;
-        }
-        Ok(())
-    }
-
-    /// One backward-Euler step to `end`, in halves if it does not converge whole.
-    fn fixed_step(
-        &mut self,
-        end: f64,
-        pushes: &[[Vec3; 2]],
-        halvings: u32,
-    ) -> Result<(), Unsolved> {
-        let (model, state) = (&*self.model, &mut self.state);
-        let Stepping::Fixed(next, earlier) = &mut self.stepping else { return Ok(()) };
-        let (length, usual) = (end - state.time, model.settings.step);
-        // Times are rounded, and steps should not differ by that.
-        let step = if (length - usual).abs() < 1e-6 * usual { usual } else { length };
-        state.drive(model, state.time, state.time + step);
-        let mut solve = || {
-            let mut next_pass = Some(Passes::FIRST);
-            while let Some(passes) = next_pass {
-                if !passes.is_first() {
-                    earlier.copy_from(next);
+            record.end_rest(state);
+            let inputs = std::mem::take(&mut state.inputs);
+            let course = &mut Course { model, solver, inputs: &inputs };
+            let outcome = match controller {
+                _ if settings.is_static() => {
+                    let end = if state.balanced { on_grid } else { start };
+                    stepper.balance_along(course, state, end, record)
                 }
-                let ahead = (!passes.is_first()).then_some(&**earlier);
-                let stage = Stage { model, step, base: state, ahead, pushes, passes };
-                self.solver.solve(&stage, next)?;
-                self.solver.differentiate(&stage, next, None)?;
-                next_pass = self.solver.next_pass(&stage, next)?;
-            }
-            Ok(())
-        };
-        match solve() {
-            Ok(()) => {
-                (next.time, next.start_time) = (end, state.start_time);
-                std::mem::swap(state, next);
-                self.record.observe(model, state);
-                Ok(())
-            }
-            Err(bodies) if halvings == MOST_HALVINGS => Err(bodies),
-            Err(_) => {
-                self.record.statistics.retried_steps += 1;
-                self.fixed_step(end - 0.5 * length, pushes, halvings + 1)?;
-                self.fixed_step(end, pushes, halvings + 1)
+                Some(controller) => controller
+                    .step(stepper, course, state, limit, record)
+                    .map_err(Unbalanced::Unsolved),
+                None => stepper
+                    .fixed_steps(course, state, on_grid, record)
+                    .map_err(Unbalanced::Unsolved),
+            };
+            state.inputs = inputs;
+            outcome?;
+            if !settings.is_static() {
+                let mut rest = std::mem::take(&mut state.rest);
+                rest.observe(model, state, state.time - start);
+                state.rest = rest;
             }
         }
+        record.statistics.steps += 1;
+        Ok(())
     }
 }

@@ -1,7 +1,9 @@
 //! Turns touches into contact sites. The same code runs on values and on dual numbers.
 
+use std::borrow::Cow;
 use std::cell::{Ref, RefCell};
 
+use super::constraints::{Constrained, Shift};
 use super::model::BodyKind;
 use super::patches::{Approach, PatchSite, remeasure};
 use super::samples::{Pass, SampleSite, Scenery};
@@ -16,6 +18,10 @@ use crate::math::{Attachment, Mat3, NO_NODE, Pose, Real, Vec3};
 const GRIP: f64 = 4.0;
 /// The same under error control, whose steps at rest are long.
 const CONTROLLED_GRIP: f64 = 50.0;
+/// With static friction, that move must not pass for sliding.
+const STATIC_GRIP: f64 = 4e3;
+/// Of `ideal` contact, and of a static analysis, whose stages are very long.
+const EXACT_GRIP: f64 = 1e5;
 /// A patch's sites share the grip of this many points.
 const PATCH_GRIPS: f64 = 4.0;
 
@@ -26,11 +32,13 @@ const SAMPLE_GRIP: f64 = 1.0 / 6.0;
 type PatchSprings<T> = ([u16; 2], Vec<Spring<T>>);
 
 /// What the sites of one pair share.
-pub struct PairSites<'a, T> {
+pub struct PairSites<'a, T: Real> {
     context: &'a StageContext<'a>,
     numbers: &'a StageNumbers<'a, T>,
     bodies: [usize; 2],
-    law: ContactLaw<T>,
+    pub law: Cow<'a, ContactLaw<T>>,
+    /// The reduced mass.
+    pub mass: T,
     grip: T,
     /// h over the grip.
     give: T,
@@ -73,7 +81,7 @@ impl<'a, T: Real> PairSites<'a, T> {
     #[inline(always)]
     pub fn new(
         context: &'a StageContext,
-        numbers: &'a StageNumbers<T>,
+        numbers: &'a StageNumbers<'a, T>,
         pair: [u32; 2],
         lag: Option<&'a Lag<T>>,
     ) -> Self {
@@ -85,13 +93,21 @@ impl<'a, T: Real> PairSites<'a, T> {
             // A vertex holds the column above it: about one of the 2 d sides bears the body.
             mass = mass * (2.0 * model.dimension() as f64 / layout.surface.len() as f64);
         }
-        let grip = mass * if model.settings.accuracy.is_some() { CONTROLLED_GRIP } else { GRIP };
-        let law = model.law(numbers.parameters, pair);
+        let (law, settings) = (model.law(numbers.parameters, pair), &model.settings);
+        let breaks_away = law.breakaway.coefficient.value() > law.friction.coefficient.value();
+        let grip = mass
+            * match settings.accuracy {
+                _ if settings.is_static() || law.model == ContactModel::Ideal => EXACT_GRIP,
+                _ if breaks_away => STATIC_GRIP,
+                Some(_) => CONTROLLED_GRIP,
+                None => GRIP,
+            };
         Self {
             context,
             numbers,
             bodies,
             law,
+            mass,
             grip,
             give: grip.recip() * context.step,
             lag,
@@ -264,19 +280,19 @@ impl<'a, T: Real> PairSites<'a, T> {
         touch: &Touch,
         at: &Proximity<T>,
         spring: T,
-    ) -> (Site<T>, [Attachment<T>; 2]) {
+    ) -> (Site<T>, [Attachment<T>; 2], Shift) {
         self.site_among::<true>(touch, at, spring)
     }
 
-    /// The same, and quicker where it is known that there are no `SAMPLES`.
+    /// The same, and quicker where it is known that there are no `SAMPLES` and no constraints.
     #[inline(always)]
     pub fn site_among<const SAMPLES: bool>(
         &self,
         touch: &Touch,
         at: &Proximity<T>,
         spring: T,
-    ) -> (Site<T>, [Attachment<T>; 2]) {
-        let (Self { context, numbers, .. }, law) = (self, &self.law);
+    ) -> (Site<T>, [Attachment<T>; 2], Shift) {
+        let (Self { context, numbers, .. }, law) = (self, &*self.law);
         let ([a, global_a], [b, global_b]) = (
             self.ends_among::<SAMPLES>(touch, at.point, 0),
             self.ends_among::<SAMPLES>(touch, at.point, 1),
@@ -307,8 +323,19 @@ impl<'a, T: Real> PairSites<'a, T> {
         let mut lead = context.lead;
         if let Source::Patch(patch) = &touch.source {
             lead += patch.shift;
-            site.law = NormalLaw { stiffness: spring, exponent: T::of(1.0), ..law.normal };
-            site.grip = site.grip * (PATCH_GRIPS * context.model.pattern().share(patch.id));
+            let share = context.model.pattern().share(patch.id);
+            site.law = if law.model == ContactModel::Volume {
+                // K xⁿ is a force only with x in a set unit. MotionSolve's values are for millimetres.
+                let unit = T::of(patch.caution / context.model.units.millimetre());
+                NormalLaw {
+                    stiffness: spring * unit.pow(law.normal.exponent - 1.0),
+                    damping: law.normal.damping * share,
+                    ..law.normal
+                }
+            } else {
+                NormalLaw { stiffness: spring, exponent: T::of(1.0), ..law.normal }
+            };
+            site.grip = site.grip * (PATCH_GRIPS * share);
             give = site.grip.recip() * context.step;
         } else if SAMPLES && let Source::Sample(source) = &touch.source {
             self.set_sample_laws(touch, source, spring, &mut site);
@@ -322,8 +349,14 @@ impl<'a, T: Real> PairSites<'a, T> {
         if context.model.bodies[self.bodies[1]].kind == BodyKind::Scripted {
             site.drift -= global_b.velocity(&numbers.ahead.velocities);
         }
+        if context.model.settings.is_static() {
+            (site.friction.viscous, site.friction.stiction_velocity) = (T::zero(), T::zero());
+        }
+        if law.has_static_friction() {
+            self.add_static_friction(&[global_a, global_b], &mut site);
+        }
         if let Some(force) = numbers.base.forces.get(touch.previous as usize)
-            && !law.friction.regularised()
+            && !site.friction.regularised()
         {
             site.anchor = (*force * give - Vec3::of(touch.unresisted)).across(site.upright);
         }
@@ -342,6 +375,55 @@ impl<'a, T: Real> PairSites<'a, T> {
                 site.curve = Curve { distance: (at.point - centre).norm(), axis };
             }
         }
-        (site, [a, b])
+        let constrained = SAMPLES && law.model.is_constraint();
+        let shift = if constrained {
+            self.constrain(touch, at, &[global_a, global_b], &mut site)
+        } else {
+            Shift::default()
+        };
+        (site, [a, b], shift)
+    }
+
+    /// The coefficient follows the slip that the stage expects, so that friction stays convex within it.
+    #[inline(never)]
+    fn add_static_friction(&self, [a, b]: &[Attachment<T>; 2], site: &mut Site<T>) {
+        let (velocities, friction) =
+            (&self.numbers.ahead.velocities, self.law.friction.coefficient);
+        let slip = (a.velocity(velocities) - b.velocity(velocities)).across(site.upright).norm();
+        let excess = self.law.excess_friction(if self.context.model.settings.is_static() {
+            T::zero()
+        } else {
+            slip
+        });
+        // A sample's friction may have faded.
+        site.friction.coefficient += if friction.value() > 0.0 {
+            excess * site.friction.coefficient / friction
+        } else {
+            excess
+        };
+    }
+
+    #[inline(never)]
+    fn constrain(
+        &self,
+        touch: &Touch,
+        at: &Proximity<T>,
+        [a, b]: &[Attachment<T>; 2],
+        site: &mut Site<T>,
+    ) -> Shift {
+        let (&Self { context, numbers, bodies, mass, .. }, base) = (self, self.numbers.base);
+        let rate = (b.velocity(&base.velocities) - a.velocity(&base.velocities)).dot(at.normal);
+        let last_force = base.forces.get(touch.previous as usize).copied().unwrap_or(Vec3::zero());
+        Constrained {
+            context,
+            numbers,
+            bodies,
+            law: &self.law,
+            mass,
+            depth: at.depth,
+            rate,
+            last_force,
+        }
+        .apply(site)
     }
 }

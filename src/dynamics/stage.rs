@@ -4,13 +4,17 @@ use rayon::prelude::*;
 
 use super::clocks::Clocks;
 use super::collision::{Detector, Horizon};
+use super::controlled::rms_speed;
 use super::island::Island;
 use super::islands::{Islands, Members};
+use super::joints::{CLOSED, JointMemory, remember};
 use super::model::{BodyKind, Model};
+use super::observe::body_state;
 use super::passes::{Passes, Verdict};
-use super::state::{Motion, State, Touch};
+use super::state::{Inputs, Motion, State, Touch};
 use super::tangents::Tangents;
 use super::terms::{StageContext, StageNumbers};
+use crate::energy::Flow;
 use crate::math::{Dual, Pose, Real, Vec3, vectorised};
 
 /// Islands go to other threads when, the largest aside, they have this many nodes and touches.
@@ -18,17 +22,60 @@ const PARALLEL_WORK: usize = 200;
 /// A body may outrun its touches by this share of its thickness before the stage is redone.
 const OVERRUN: f64 = 0.5;
 
+/// `ideal` contact is solved again until its depth is under this share of the body's thickness.
+pub const EXACT: f64 = 2e-10;
+
 /// The bodies of an island that could not be solved.
 pub type Unsolved = Vec<usize>;
+
+/// What a stage asks of joints and of `ideal` contact.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Aim {
+    /// That they hold at its end.
+    Positions,
+    /// That they hold as far again beyond its end.
+    Midpoint,
+    /// That those which are closed do not move at its end.
+    Rates,
+    /// The positions after an impact within it, and the velocities.
+    Landing,
+    Rebound,
+    /// That their rates do not change, which gives their forces.
+    Instant,
+    /// At a start: that they hold, and that the joints do not move. Neither takes any time.
+    Assembly,
+    Alignment,
+    /// Nothing: contacts are only read.
+    Still,
+}
+
+impl Aim {
+    #[inline(always)]
+    pub fn holds_rates(self) -> bool {
+        matches!(self, Self::Rates | Self::Rebound | Self::Instant | Self::Alignment)
+    }
+
+    #[inline(always)]
+    pub fn reach(self) -> f64 {
+        if self == Self::Midpoint { 2.0 } else { 1.0 }
+    }
+
+    pub fn takes_no_time(self) -> bool {
+        matches!(self, Self::Assembly | Self::Alignment)
+    }
+}
 
 #[derive(Clone, Copy)]
 pub struct Stage<'a> {
     pub model: &'a Model,
     pub step: f64,
+    /// The time at its end.
+    pub end: f64,
+    pub aim: Aim,
     pub base: &'a State,
     /// A prediction of the stage's end, at which to take the geometry. Without one it is the base's.
     pub ahead: Option<&'a State>,
-    pub pushes: &'a [[Vec3; 2]],
+    pub inputs: &'a Inputs,
     pub passes: Passes,
 }
 
@@ -38,6 +85,12 @@ pub struct StageSolver {
     pub islands: Islands,
     pub iterations: u64,
     pub workspaces: Vec<Island>,
+    /// The energy that left and entered in the last stage.
+    pub flow: Flow,
+    /// Set when a stage finds `ideal` contact or a joint's limit hit at speed.
+    pub struck: bool,
+    /// Whether the last stage left `ideal` contact open or overlapping, and a body of it.
+    unmet: Option<usize>,
     boosts: Vec<f64>,
     dual_poses: Vec<Vec<Pose<Dual>>>,
 }
@@ -48,8 +101,18 @@ impl<'a> Stage<'a> {
     }
 
     fn context(&self, islands: &'a Islands, next: &'a State) -> StageContext<'a> {
-        let (Self { model, step, pushes, .. }, first_nodes) = (*self, &islands.first_nodes);
-        StageContext { model, step, lead: self.lead(), touches: &next.touches, first_nodes, pushes }
+        let (Self { model, step, end, aim, inputs, .. }, first_nodes) =
+            (*self, &islands.first_nodes);
+        StageContext {
+            model,
+            step,
+            lead: self.lead(),
+            touches: &next.touches,
+            first_nodes,
+            end,
+            aim,
+            inputs,
+        }
     }
 }
 
@@ -95,6 +158,36 @@ fn conclude<T: Real>(stage: &Stage, base: &Motion<T>, next: &mut Motion<T>) {
     next.advance_from(base, stage.model, stage.step);
 }
 
+/// The work of the scene's forces and torques, and of the caller's.
+#[inline(always)]
+fn applied_work(stage: &Stage, solved: &Motion<f64>) -> f64 {
+    let (Stage { model, inputs, .. }, mut power) = (stage, 0.0);
+    if !model.has_loads && inputs.pushes.is_empty() {
+        return power;
+    }
+    for (body, values) in model.parameters.bodies.iter().enumerate() {
+        let ([force, torque], state) =
+            (inputs.pushes.get(body).copied().unwrap_or_default(), || {
+                body_state(model, &model.parameters, solved, body)
+            });
+        let [force, torque] = [force + values.force, torque + values.torque];
+        if !(force.vanishes() && torque.vanishes()) {
+            let state = state();
+            power += force.dot(state.velocity) + torque.dot(state.angular_velocity);
+        }
+    }
+    power * stage.step
+}
+
+/// Whether a joint comes to its limit at a speed that needs a step of its own. Backward Euler needs none.
+#[cold]
+fn hits_limit(Stage { model, base, .. }: &Stage, joint: usize) -> bool {
+    let (layout, rates) =
+        (&model.joints[joint], model.joint_state(&model.parameters, &base.motion, joint).rates);
+    let way = rates[0].abs() * layout.lever(layout.kind.coordinates()[0][0]) * model.settings.step;
+    !model.settings.is_plain_euler() && way > CLOSED * layout.length
+}
+
 impl StageSolver {
     /// Sets the values of `next` to the stage's solution.
     pub fn solve(&mut self, stage: &Stage, next: &mut State) -> Result<(), Unsolved> {
@@ -103,6 +196,12 @@ impl StageSolver {
         let accelerations =
             &stage.ahead.filter(|_| !stage.passes.is_first()).unwrap_or(base).accelerations;
         self.boosts.clear();
+        if matches!(stage.aim, Aim::Landing | Aim::Rebound) {
+            // A body that has bounced is slower, and clear of what it hit.
+            let speed =
+                |body: usize| 2.0 * rms_speed(model, body, |node| base.motion.velocities[node]);
+            self.boosts.extend((0..model.bodies.len()).map(speed));
+        }
         loop {
             let horizon = Horizon {
                 travel: step - stage.lead(),
@@ -148,7 +247,16 @@ impl StageSolver {
         }
 
         next.motion.forces.resize(next.touches.len(), Vec3::zero());
+        self.flow = Flow { work: applied_work(stage, &next.motion), ..Flow::default() };
         for (island, members) in self.workspaces.iter().zip(self.islands.all()) {
+            self.flow.add(1.0, island.flow);
+            for (local, &joint) in members.joints.iter().enumerate() {
+                let before = &base.motion.joints[joint];
+                next.motion.joints[joint] = remember(island.joints(), local, before, step);
+                if before.limit == 0.0 && next.motion.joints[joint].limit != 0.0 {
+                    self.struck |= hits_limit(stage, joint);
+                }
+            }
             let mut site = 0;
             for range in &members.pairs {
                 for touch in range.clone() {
@@ -159,13 +267,58 @@ impl StageSolver {
                 }
             }
         }
+        if model.has_constraints {
+            self.unshift(stage, next);
+        }
         conclude(stage, &base.motion, &mut next.motion);
         Ok(())
     }
 
-    /// The next pass of a stage that this solver has just solved, if its patches need one.
+    /// Turns the depths of constraints' sites into true ones, and sees how `ideal` contact has fared.
+    fn unshift(&mut self, stage: &Stage, next: &mut State) {
+        let (model, expected) = (stage.model, &stage.ahead.unwrap_or(stage.base).motion.velocities);
+        self.unmet = None;
+        for (island, members) in self.workspaces.iter().zip(self.islands.all()) {
+            for (index, shift) in members.pairs.iter().cloned().flatten().zip(&island.shifts) {
+                let (touch, loaded) =
+                    (&mut next.touches[index], !next.motion.forces[index].vanishes());
+                let miss = shift.preload.map(|preload| touch.at.depth - preload);
+                touch.at.depth -= shift.offset;
+                let Some(miss) = miss else { continue };
+                let [own, theirs] = touch.bodies.map(|body| body as usize);
+                let thickness = model.bodies[own].thickness;
+                let was_loaded = !touch.last_force(&stage.base.motion).vanishes();
+                self.struck |=
+                    loaded && !was_loaded && touch.rate * model.settings.step > CLOSED * thickness;
+                // The depth is linear about the expected velocities, and wrong by the square of the way from there.
+                let stray = |body: usize| {
+                    let from = |node: usize| {
+                        if stage.ahead.is_some() { expected[node] } else { Vec3::zero() }
+                    };
+                    stage.step
+                        * rms_speed(model, body, |node| next.motion.velocities[node] - from(node))
+                };
+                let theirs =
+                    if model.bodies[theirs].kind.is_dynamic() { stray(theirs) } else { 0.0 };
+                let curved = (stray(own) + theirs).powi(2) / thickness;
+                let error = if loaded { miss.abs() + curved } else { (miss + curved).min(curved) };
+                if error > EXACT * thickness && stage.aim != Aim::Instant {
+                    self.unmet = Some(own);
+                }
+            }
+        }
+    }
+
+    /// The next pass of a stage that this solver has just solved, if its patches or its `ideal` contact need one.
     #[inline]
     pub fn next_pass(&self, stage: &Stage, solved: &State) -> Result<Option<Passes>, Unsolved> {
+        if let Some(body) = self.unmet {
+            return stage
+                .passes
+                .again()
+                .map(Some)
+                .ok_or_else(|| self.islands.of(body).bodies.clone());
+        }
         if !stage.model.has_patches {
             return Ok(None);
         }
@@ -245,7 +398,24 @@ impl StageSolver {
                     tangent.forces.clear();
                     tangent.forces.extend(values.forces.iter().map(|force| Vec3::of(*force)));
                     for (island, members) in self.workspaces.iter().zip(islands) {
-                        let Tangents { changes, forces, .. } = &island.tangents[group];
+                        let Tangents { changes, forces, rows, .. } = &island.tangents[group];
+                        for (joint, &index) in island.joints().joints.iter().zip(&members.joints) {
+                            let memory = &mut tangent.joints[index];
+                            *memory = JointMemory::unloaded(
+                                values.joints[index].angle,
+                                values.joints[index].boost,
+                            );
+                            for row in joint.rows.clone() {
+                                let (row, derivatives) =
+                                    (&island.joints().rows[row], rows[row].gradient);
+                                memory.add(row, Dual::new(0.0, derivatives * stage.step.recip()));
+                            }
+                            let mut plain = values.joints[index];
+                            memory
+                                .numbers()
+                                .zip(plain.numbers())
+                                .for_each(|(dual, value)| dual.value = *value);
+                        }
                         each_node(
                             model,
                             members,

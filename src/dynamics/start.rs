@@ -6,7 +6,10 @@ use super::observe::body_state;
 use super::parameters::Parameters;
 use super::probe::{INSTANT, read_touches};
 use super::simulation::Simulation;
-use super::state::{Motion, State, Touch};
+use super::stage::EXACT;
+use super::state::{Motion, NO_INPUTS, State, Touch};
+use super::stepper::Course;
+use crate::contact::ContactModel;
 use crate::math::{Quat, Real, Vec3};
 
 fn instant_forces<T: Real>(
@@ -27,7 +30,7 @@ fn instant_forces<T: Real>(
 impl Simulation {
     /// Sets the touches and forces of a state that no step led to.
     pub(super) fn find_first_contacts(&mut self) {
-        let (model, state) = (&*self.model, &mut *self.state);
+        let (model, state) = (&*self.model, &mut self.state);
         state.drive(model, state.time, state.time + 1e-6 * model.settings.step);
         let horizon = Horizon::NOW;
         self.solver.detector.detect(model, &state.motion, horizon, &[], &mut state.touches);
@@ -35,7 +38,47 @@ impl Simulation {
         for (motion, parameters) in state.tangents.iter_mut().zip(&model.tangents) {
             instant_forces(model, parameters, motion, &state.touches);
         }
-        self.record.observe(model, state);
+        if model.has_jumps() || model.has_constraints {
+            self.assemble();
+        }
+        self.open_ledger();
+        self.record.displacements.resize(self.model.bodies.len(), 0.0);
+        // The start of a static analysis is a guess, and no result.
+        if !self.model.settings.is_static() {
+            self.record.observe(&self.model, &self.state, 0.0);
+        }
+    }
+
+    /// Closes the joints, parts the bodies that `ideal` contact keeps apart, and finds their forces.
+    fn assemble(&mut self) {
+        let (model, state) = (&*self.model, &mut self.state);
+        let overlaps = |touch: &&Touch| {
+            touch.at.depth > EXACT * model.bodies[touch.bodies[0] as usize].thickness
+                && model.law(&model.parameters, touch.bodies).model == ContactModel::Ideal
+        };
+        self.parted = state
+            .touches
+            .iter()
+            .filter(overlaps)
+            .map(|touch| (touch.at.depth, touch.bodies))
+            .reduce(|a, b| if b.0 > a.0 { b } else { a });
+        let gapes = |joint: usize| {
+            model.joint_state(&model.parameters, &state.motion, joint).error
+                > EXACT * model.joints[joint].length
+        };
+        let stray = self.parted.is_some()
+            || (0..model.joints.len()).any(|joint| state.time != 0.0 || gapes(joint));
+        if model.settings.is_static() && !stray {
+            return;
+        }
+        let mut course = Course { model, solver: &mut self.solver, inputs: &NO_INPUTS };
+        // What cannot be assembled cannot be stepped either, and the first step says so.
+        _ = self.stepper.assemble(&mut course, state, stray);
+    }
+
+    /// The deepest overlap that `ideal` contact has undone at the start, and its pair.
+    pub fn parted_at_start(&self) -> Option<(f64, [BodyId; 2])> {
+        self.parted.map(|(depth, bodies)| (depth, bodies.map(|body| BodyId(body as usize))))
     }
 
     /// Starts again at `time` from the model's start, with some values of one body replaced.
@@ -52,8 +95,7 @@ impl Simulation {
             let (old, layout) = (body_state(model, parameters, motion, body), &model.bodies[body]);
             let merged = |old: T, index: usize| values[index].map_or(old, T::of);
             let change = |old: Vec3<T>, first: usize, node: usize| {
-                let change = Vec3::from_fn(|i| merged(old[i], first + i)) - old;
-                layout.free.get(node).map_or(change, |free| change.times(Vec3::of(*free)))
+                layout.restrict(node, Vec3::from_fn(|i| merged(old[i], first + i)) - old)
             };
 
             for (index, node) in layout.points().enumerate() {
@@ -71,7 +113,7 @@ impl Simulation {
             }
         }
         let model = &*self.model;
-        *self.state = State { time, start_time: time, ..State::start(model) };
+        self.state = State { time, start_time: time, ..State::start(model) };
         replace(model, &model.parameters, &mut self.state.motion, body.0, values);
         for (tangent, parameters) in self.state.tangents.iter_mut().zip(&model.tangents) {
             replace(model, parameters, tangent, body.0, values);

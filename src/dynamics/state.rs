@@ -1,8 +1,11 @@
+use super::joints::JointMemory;
 use super::model::{BodyKind, Model};
 use super::parameters::Parameters;
 use super::patches::PatchSite;
 use super::rest::Rest;
 use super::samples::SampleSite;
+use crate::contact::ContactModel;
+use crate::energy::Flow;
 use crate::geometry::{Feature, Proximity};
 use crate::math::{Dual, NO_NODE, Pose, Quat, Real, Vec3};
 
@@ -16,6 +19,7 @@ pub struct Motion<T> {
     pub velocities: Vec<Vec3<T>>,
     /// At each touch, on its first body. It is also friction's memory.
     pub forces: Vec<Vec3<T>>,
+    pub joints: Vec<JointMemory<T>>,
 }
 
 /// What a touch is measured from.
@@ -181,13 +185,33 @@ pub struct State {
     pub(super) accelerations: Vec<Vec3>,
     /// Of each touch's force; kept under error control with sensitivities alone.
     pub(super) force_rates: Vec<Vec3>,
+    /// Likewise of each joint's loads.
+    pub(super) load_rates: Vec<JointMemory<f64>>,
     pub(super) control: Control,
     pub(super) rest: Rest,
     /// [`Model::fingerprint`] of the model that it is of.
     pub(super) fingerprint: u64,
-    /// The force and the torque that the caller adds to each body. May be empty.
-    pub(super) pushes: Vec<[Vec3; 2]>,
+    pub(super) inputs: Inputs,
+    /// For BDF2: how long ago the state before was, and that state.
+    pub(super) earlier: Option<(f64, Box<State>)>,
+    /// In a static analysis: whether the state is in equilibrium, and the stage that found it.
+    pub(super) balanced: bool,
+    pub(super) stage_length: f64,
+    /// The energy at the start, and what has left and entered since.
+    pub(super) first_energy: f64,
+    pub(super) flow: Flow,
 }
+
+/// What the caller sets between steps. Either list may be empty.
+#[derive(Clone, Debug, Default)]
+pub struct Inputs {
+    /// The force and the torque that are added to each body.
+    pub pushes: Vec<[Vec3; 2]>,
+    /// The target of each joint's drive, in place of the scene's.
+    pub targets: Vec<Option<f64>>,
+}
+
+pub static NO_INPUTS: Inputs = Inputs { pushes: Vec::new(), targets: Vec::new() };
 
 impl<T: Clone> Clone for Motion<T> {
     fn clone(&self) -> Self {
@@ -196,6 +220,7 @@ impl<T: Clone> Clone for Motion<T> {
             orientations: self.orientations.clone(),
             velocities: self.velocities.clone(),
             forces: self.forces.clone(),
+            joints: self.joints.clone(),
         }
     }
 
@@ -205,6 +230,7 @@ impl<T: Clone> Clone for Motion<T> {
         self.orientations.clone_from(&source.orientations);
         self.velocities.clone_from(&source.velocities);
         self.forces.clone_from(&source.forces);
+        self.joints.clone_from(&source.joints);
     }
 }
 
@@ -246,16 +272,16 @@ impl<T: Real> Motion<T> {
         }
     }
 
-    /// Puts scripted bodies on their paths at `from`, with the velocities that bring them to `to`.
+    /// Puts a scripted body on its path at `from`, with the velocities that bring it to `to` in `step`.
     fn drive(
         &mut self,
         model: &Model,
         parameters: &Parameters<T>,
         body: usize,
-        from: f64,
-        to: f64,
+        [from, to]: [f64; 2],
+        step: f64,
     ) {
-        let (node, per_time) = (model.bodies[body].nodes.start, (to - from).recip());
+        let (node, per_time) = (model.bodies[body].nodes.start, step.recip());
         let [start, end] = [from, to].map(|time| parameters.bodies[body].scripted_pose(time));
         (self.positions[node], self.orientations[body]) = start;
         self.velocities[node] = (end.0 - start.0).scaled(per_time);
@@ -270,7 +296,12 @@ impl State {
         let mut accelerations = vec![Vec3::zero(); motion.velocities.len()];
         for (index, body) in model.bodies.iter().enumerate() {
             if body.kind.is_dynamic() {
-                accelerations[body.points()].fill(model.parameters.free_acceleration(index));
+                let falling = model.parameters.free_acceleration(index);
+                accelerations[body.points()].fill(if body.kind == BodyKind::Rigid {
+                    body.restrict(0, falling)
+                } else {
+                    falling
+                });
             }
         }
         let delays = vec![vec![Dual::default(); model.bodies.len()]; model.tangents.len()];
@@ -285,11 +316,17 @@ impl State {
             control: Control { next_step: model.settings.step, delays, ..Control::default() },
             rest: Rest::default(),
             fingerprint: model.fingerprint(),
-            pushes: Vec::new(),
+            inputs: Inputs::default(),
+            load_rates: Vec::new(),
+            earlier: None,
+            balanced: false,
+            stage_length: 0.0,
+            first_energy: 0.0,
+            flow: Flow::default(),
         }
     }
 
-    /// The simulated time, in seconds.
+    /// The simulated time.
     pub fn time(&self) -> f64 {
         self.time
     }
@@ -300,6 +337,87 @@ impl State {
         self.tangents.clone_from(&source.tangents);
         self.touches.clone_from(&source.touches);
         self.accelerations.clone_from(&source.accelerations);
+    }
+
+    /// Trades all that a step computes.
+    #[inline]
+    pub(super) fn swap_solution(&mut self, other: &mut Self) {
+        std::mem::swap(&mut self.motion, &mut other.motion);
+        std::mem::swap(&mut self.tangents, &mut other.tangents);
+        std::mem::swap(&mut self.touches, &mut other.touches);
+        std::mem::swap(&mut self.accelerations, &mut other.accelerations);
+    }
+
+    /// Keeps the state before, with how long ago that was, or forgets it.
+    pub(super) fn remember(&mut self, earlier: Option<(f64, &Self)>) {
+        let kept = self.earlier.take().map(|kept| kept.1);
+        self.earlier = earlier.map(|(time, earlier)| {
+            let mut kept = kept.unwrap_or_else(|| Box::new(earlier.clone()));
+            kept.copy_from(earlier);
+            (time, kept)
+        });
+    }
+
+    /// Notes that the caller has changed an input.
+    pub(super) fn disturb(&mut self) {
+        self.rest.disturb();
+        self.control.reset_clocks(|_| 0.0);
+        (self.earlier, self.balanced) = (None, false);
+    }
+
+    pub(super) fn stop(&mut self) {
+        self.motion.velocities.fill(Vec3::zero());
+        self.tangents.iter_mut().for_each(|tangent| tangent.velocities.fill(Vec3::zero()));
+    }
+
+    /// Takes the touches and their forces from a solution, as the multipliers of its next pass.
+    pub(super) fn take_forces(&mut self, solved: &Self) {
+        self.touches.clone_from(&solved.touches);
+        self.motion.forces.clone_from(&solved.motion.forces);
+        for (tangent, solved) in self.tangents.iter_mut().zip(&solved.tangents) {
+            tangent.forces.clone_from(&solved.forces);
+        }
+    }
+
+    /// Zeroes the forces of joints and of `ideal` contact, which an impact has made meaningless.
+    pub(super) fn forget_constraint_forces(&mut self, model: &Model) {
+        fn forget<T: Real>(motion: &mut Motion<T>, ideal: &[bool]) {
+            motion
+                .joints
+                .iter_mut()
+                .for_each(|joint| *joint = JointMemory::unloaded(joint.angle, 1.0));
+            motion
+                .forces
+                .iter_mut()
+                .zip(ideal)
+                .filter(|(_, ideal)| **ideal)
+                .for_each(|(force, _)| *force = Vec3::zero());
+        }
+        let is_ideal =
+            |touch: &Touch| model.law(&model.parameters, touch.bodies).model == ContactModel::Ideal;
+        let ideal: Vec<_> = self.touches.iter().map(is_ideal).collect();
+        forget(&mut self.motion, &ideal);
+        self.tangents.iter_mut().for_each(|tangent| forget(tangent, &ideal));
+    }
+
+    /// Takes the accelerations, and the forces of joints and constraints, from a stage that started here.
+    pub(super) fn take_constraint_forces(&mut self, model: &Model, solved: &Self) {
+        fn take<T: Real>(motion: &mut Motion<T>, solved: &Motion<T>, places: &[(usize, usize)]) {
+            motion.joints.clone_from(&solved.joints);
+            places.iter().for_each(|&(from, to)| motion.forces[to] = solved.forces[from]);
+        }
+        let continued = solved.touches.iter().enumerate().filter(|(_, touch)| {
+            touch.previous != NO_NODE
+                && model.law(&model.parameters, touch.bodies).model.is_constraint()
+        });
+        let places: Vec<_> =
+            continued.map(|(index, touch)| (index, touch.previous as usize)).collect();
+        take(&mut self.motion, &solved.motion, &places);
+        self.tangents
+            .iter_mut()
+            .zip(&solved.tangents)
+            .for_each(|(own, solved)| take(own, solved, &places));
+        self.accelerations.clone_from(&solved.accelerations);
     }
 
     /// [`Motion::advance_from`], with derivatives.
@@ -329,12 +447,18 @@ impl State {
     /// Readies the scripted bodies for a stage from `from` to `to`.
     #[inline]
     pub(super) fn drive(&mut self, model: &Model, from: f64, to: f64) {
+        self.drive_within(model, [from, to], to - from);
+    }
+
+    /// The same for a stage of another length.
+    #[inline]
+    pub(super) fn drive_within(&mut self, model: &Model, times: [f64; 2], step: f64) {
         for (body, _) in
             model.bodies.iter().enumerate().filter(|(_, b)| b.kind == BodyKind::Scripted)
         {
-            self.motion.drive(model, &model.parameters, body, from, to);
+            self.motion.drive(model, &model.parameters, body, times, step);
             for (tangent, parameters) in self.tangents.iter_mut().zip(&model.tangents) {
-                tangent.drive(model, parameters, body, from, to);
+                tangent.drive(model, parameters, body, times, step);
             }
         }
     }

@@ -8,7 +8,10 @@ use super::sites::{Lag, PairSites};
 use super::state::Touch;
 use super::terms::{StageContext, StageNumbers, Terms};
 use crate::contact::Contacts;
+use crate::energy::{Joints, RowTangents};
 use crate::math::{Dual, Lanes, Scalar, Vec3, vectorised};
+
+const MOST_CORRECTIONS: usize = 200;
 
 #[derive(Clone, Debug, Default)]
 pub struct Tangents {
@@ -16,6 +19,8 @@ pub struct Tangents {
     pub changes: Vec<Vec3<Lanes>>,
     /// Of each loaded site: its index in the island, its touch, and the derivatives of its force.
     pub forces: Vec<(usize, usize, Vec3<Lanes>)>,
+    pub rows: Vec<RowTangents>,
+    corrections: Vec<Vec3<Lanes>>,
     terms: Terms<Dual>,
     velocities: Vec<Vec3<Dual>>,
     residual: Vec<Vec3<Dual>>,
@@ -28,7 +33,7 @@ impl Tangents {
         context: &StageContext,
         numbers: &StageNumbers<Dual>,
         members: &Members,
-        (velocities, contacts): (&[Vec3], &Contacts),
+        (velocities, contacts, joints): (&[Vec3], &Contacts, &Joints),
         lag: impl Fn([u32; 2]) -> Option<Lag<'a, Dual>>,
     ) -> &mut [Vec3<Lanes>] {
         vectorised(
@@ -64,6 +69,12 @@ impl Tangents {
             },
         );
         self.terms.add_gradients(&self.velocities, &mut self.residual);
+        self.terms.joints.add_gradient(
+            joints,
+            &self.velocities,
+            &mut self.residual,
+            &mut self.rows,
+        );
         self.changes.clear();
         self.changes.extend(self.residual.iter().map(|r| -r.tangent_lanes()));
         &mut self.changes
@@ -79,7 +90,7 @@ impl Tangents {
         vectorised(
             #[inline(always)]
             || {
-                let (site, [a, b]) = pair.site(touch, &at, spring);
+                let (site, [a, b], _) = pair.site(touch, &at, spring);
                 let impulse = site.impulse(
                     a.velocity(&self.velocities) - b.velocity(&self.velocities) + site.drift,
                     step,
@@ -89,6 +100,35 @@ impl Tangents {
                 impulse.tangent_lanes()
             },
         )
+    }
+
+    /// Corrects the solved `changes` until they keep the joints closed, to `reduction` of their size.
+    pub fn close_joints(
+        &mut self,
+        joints: &Joints,
+        reduction: f64,
+        mut solve: impl FnMut(&mut [Vec3<Lanes>]) -> bool,
+    ) -> bool {
+        self.corrections.resize(self.changes.len(), Vec3::zero());
+        let (mut first, mut least) = (None, Lanes::of(f64::INFINITY));
+        for _ in 0..MOST_CORRECTIONS {
+            let missed =
+                joints.update_tangents(&self.changes, &mut self.rows, &mut self.corrections);
+            let goal = *first.get_or_insert(missed) * (1e5 * reduction);
+            // What no longer shrinks is rounding.
+            if !Lanes::any(goal.below(missed) & missed.below(least * 0.999)) {
+                break;
+            }
+            least = least.at_most(missed);
+            if !solve(&mut self.corrections) {
+                return false;
+            }
+            self.changes
+                .iter_mut()
+                .zip(&self.corrections)
+                .for_each(|(change, more)| *change += *more);
+        }
+        true
     }
 
     /// Completes `forces` from the solved `changes`, and tells whether those are finite.

@@ -1,10 +1,15 @@
 //! Builds an island's energies. The same code runs on values and on dual numbers.
 
 use super::islands::Members;
+use super::joints::add_joint;
 use super::model::{BodyKind, Model};
 use super::parameters::Parameters;
-use super::state::{Motion, Touch};
-use crate::energy::{AppliedLoads, DualEnergy, Elasticity, Energy, Inertia, Pins, Potentials};
+use super::probe::INSTANT;
+use super::stage::Aim;
+use super::state::{Inputs, Motion, NO_INPUTS, Touch};
+use crate::energy::{
+    AppliedLoads, DualEnergy, Elasticity, Energy, Inertia, Joints, Pins, Potentials,
+};
 use crate::math::{Attachment, Dual, NO_NODE, Pose, Real, Vec3};
 
 /// What all the islands of a stage share.
@@ -16,8 +21,10 @@ pub struct StageContext<'a> {
     pub lead: f64,
     pub touches: &'a [Touch],
     pub first_nodes: &'a [u32],
-    /// The force and the torque that the caller adds to each body. May be empty.
-    pub pushes: &'a [[Vec3; 2]],
+    /// The time at the stage's end.
+    pub end: f64,
+    pub aim: Aim,
+    pub inputs: &'a Inputs,
 }
 
 /// A stage's numbers, in one kind of scalar.
@@ -32,7 +39,13 @@ pub struct StageNumbers<'a, T> {
     pub delays: &'a [T],
 }
 
-impl StageContext<'_> {
+impl<'a> StageContext<'a> {
+    /// For reading touches at an instant, by a step so short that its forces are those of that instant.
+    pub fn still(model: &'a Model, touches: &'a [Touch], first_nodes: &'a [u32]) -> Self {
+        let (step, end, aim, inputs) = (INSTANT, 0.0, Aim::Still, &NO_INPUTS);
+        Self { model, step, lead: step, touches, first_nodes, end, aim, inputs }
+    }
+
     /// A body's point as an attachment to the island's nodes, and to the whole model's.
     #[inline(always)]
     pub fn attach<T: Real>(&self, body: usize, vertex: u32, arm: Vec3<T>) -> [Attachment<T>; 2] {
@@ -58,6 +71,7 @@ pub struct Terms<T> {
     pub elasticity: Elasticity<T>,
     pub pins: Pins<T>,
     pub potentials: Potentials<T>,
+    pub joints: Joints<T>,
 }
 
 impl Terms<f64> {
@@ -75,12 +89,16 @@ impl Terms<f64> {
         if !self.potentials.terms.is_empty() {
             visit("custom", &mut self.potentials);
         }
+        if !self.joints.is_empty() {
+            visit("joints", &mut self.joints);
+        }
     }
 }
 
 impl Terms<Dual> {
+    /// Of all but the joints, which need their solution.
     pub fn add_gradients(&mut self, velocities: &[Vec3<Dual>], gradient: &mut [Vec3<Dual>]) {
-        let Self { inertia, loads, elasticity, pins, potentials } = self;
+        let Self { inertia, loads, elasticity, pins, potentials, .. } = self;
         for energy in [inertia as &mut dyn DualEnergy, loads, elasticity, pins, potentials] {
             energy.dual_gradient(velocities, gradient);
         }
@@ -95,6 +113,7 @@ impl<T: Real> Default for Terms<T> {
             elasticity: Elasticity::new(),
             pins: Pins { step: 0.0, springs: Vec::new() },
             potentials: Potentials { step: 0.0, terms: Vec::new() },
+            joints: Joints::new(),
         }
     }
 }
@@ -120,7 +139,7 @@ impl<T: Real> Terms<T> {
                 (&numbers.parameters.bodies[body], context.model.bodies[body].nodes.start);
             let (mut force, mut torque) =
                 (values.force + numbers.parameters.gravity * values.mass, values.torque);
-            if let Some([extra_force, extra_torque]) = context.pushes.get(body) {
+            if let Some([extra_force, extra_torque]) = context.inputs.pushes.get(body) {
                 force += Vec3::of(*extra_force);
                 torque += Vec3::of(*extra_torque);
             }
@@ -140,6 +159,10 @@ impl<T: Real> Terms<T> {
         }
         for &custom in &members.customs {
             self.add_custom(context, numbers, custom);
+        }
+        self.joints.reset(step, context.aim.reach());
+        for &joint in &members.joints {
+            add_joint(&mut self.joints, context, numbers, joint);
         }
     }
 

@@ -52,8 +52,9 @@ pub fn check_derivatives(
         let mut gradient = vec![Vec3::zero(); nodes];
         (energy.gradient(at, loads, &mut gradient), gradient)
     };
-    let (_, gradient) = evaluate(energy, velocities, Loads::Actual);
+    evaluate(energy, velocities, Loads::Actual);
     energy.refresh(1.0);
+    let (_, gradient) = evaluate(energy, velocities, Loads::Actual);
     let matrices = [Curvature::Exact, Curvature::Jacobian].map(|curvature| {
         let mut matrix = Hessian::default();
         matrix.reset(nodes);

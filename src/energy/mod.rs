@@ -16,6 +16,7 @@
 mod check;
 mod elastic;
 mod inertia;
+mod joint;
 mod loads;
 mod pins;
 mod potential;
@@ -24,6 +25,7 @@ pub use check::{DerivativeErrors, check_derivatives};
 pub use elastic::MaterialModel;
 pub(crate) use elastic::{Elastic, Elasticity, Solid};
 pub(crate) use inertia::Inertia;
+pub(crate) use joint::{Joint, Joints, Mounting, Role, Row, RowTangents, SLIDE, Six, TURN};
 pub(crate) use loads::AppliedLoads;
 pub(crate) use pins::Pins;
 pub use potential::Potential;
@@ -54,6 +56,16 @@ pub trait Energy {
     /// Moves the held loads by `weight`, from 0 to 1, towards those that [`Loads::Actual`] last saw.
     fn refresh(&mut self, _weight: f64) {}
 
+    /// Readies a step on the [`Curvature::Jacobian`], and adds what that changes to the last `gradient`.
+    ///
+    /// Joints update their multipliers here, and linearise about the last velocities.
+    fn recentre(&mut self, _gradient: &mut [Vec3]) {}
+
+    /// How far constraints are from being met, as [`Loads::Actual`] last saw. It has to be under the tolerance.
+    fn violation(&self) -> f64 {
+        0.0
+    }
+
     /// Prepares [`along`](Self::along) on the line from the last velocities in `direction`.
     ///
     /// Contact has kinks that a quadratic misses, so it offers this and returns true. Any other
@@ -65,6 +77,23 @@ pub trait Energy {
     /// The first and second derivatives along the line, at `fraction` of the direction.
     fn along(&self, _fraction: f64) -> [f64; 2] {
         [0.0; 2]
+    }
+}
+
+/// The energy that leaves and enters a scene over some time.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Flow {
+    pub damping: f64,
+    pub friction: f64,
+    pub work: f64,
+}
+
+impl Flow {
+    #[inline(always)]
+    pub fn add(&mut self, weight: f64, other: Self) {
+        self.damping += weight * other.damping;
+        self.friction += weight * other.friction;
+        self.work += weight * other.work;
     }
 }
 

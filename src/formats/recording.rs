@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::file::read_text;
+use crate::dynamics::Units;
 use crate::error::{Error, Result, refuse};
 
 /// Each column of a body, with its unit, in the order of [`Sample::values`].
@@ -74,6 +75,11 @@ fn is_comment(row: &csv::StringRecord) -> bool {
 impl Recording {
     /// Reads each file, and each folder's `.csv` files in order of name.
     pub fn read_all(paths: &[PathBuf], body: &str) -> Result<Vec<Self>> {
+        Self::read_all_in(paths, body, Units::default())
+    }
+
+    /// The same for a scene with other units than SI. Columns that name a unit must name these.
+    pub fn read_all_in(paths: &[PathBuf], body: &str, units: Units) -> Result<Vec<Self>> {
         let mut files = Vec::new();
         for path in paths {
             let Ok(entries) = path.read_dir() else {
@@ -97,7 +103,10 @@ impl Recording {
             found.sort();
             files.extend(found);
         }
-        files.iter().map(|file| Self::read(file, body)).collect()
+        files
+            .iter()
+            .map(|file| Self::parse_in(&read_text(file)?, &file.display().to_string(), body, units))
+            .collect()
     }
 
     /// Reads the columns of `body`, which may lack its name, from a CSV file.
@@ -107,6 +116,10 @@ impl Recording {
 
     /// As [`read`](Self::read), from text that messages call `name`.
     pub fn parse(text: &str, name: &str, body: &str) -> Result<Self> {
+        Self::parse_in(text, name, body, Units::default())
+    }
+
+    fn parse_in(text: &str, name: &str, body: &str, units: Units) -> Result<Self> {
         let is_header = |row: &csv::StringRecord| {
             row.len() > 1 && row.iter().any(|cell| heading(cell).0 == TIME.0)
         };
@@ -129,7 +142,7 @@ impl Recording {
                 text[..start + skipped].matches('\n').count() + 1
             ))
         };
-        let columns = Columns::find(&header, body).map_err(|cause| fault(&header, cause))?;
+        let columns = Columns::find(&header, body, units).map_err(|cause| fault(&header, cause))?;
 
         let mut samples: Vec<Sample> = Vec::new();
         for row in rows.filter(|row| !(row.as_slice().is_empty() || is_comment(row))) {
@@ -162,8 +175,9 @@ struct Columns {
 }
 
 impl Columns {
-    fn find(header: &csv::StringRecord, body: &str) -> Result<Self, String> {
+    fn find(header: &csv::StringRecord, body: &str, units: Units) -> Result<Self, String> {
         let find = |(column, unit): (&str, &str)| {
+            let unit = &units.spell(unit);
             let prefixed = format!("{}.{column}", body.to_lowercase());
             let mut matches = header
                 .iter()
@@ -176,7 +190,7 @@ impl Columns {
             match heading(cell).1 {
                 Some(given) if !given.eq_ignore_ascii_case(unit) && !["", "-"].contains(&given) => {
                     Err(format!(
-                        "`{cell}` is in {given}, but recordings are in SI units: convert it to {unit}"
+                        "`{cell}` is in {given}, but recordings are in the scene's units, SI by default: convert it to {unit}"
                     ))
                 }
                 _ => Ok(Some(index)),

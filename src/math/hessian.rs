@@ -10,6 +10,8 @@ pub struct Hessian {
     pub(crate) couplings: Vec<(u32, u32, Mat3)>,
     /// Terms Jᵀ G J of point pairs, which are cheaper to apply than to assemble.
     pub(crate) links: Vec<(Link, Mat3<Lanes>)>,
+    /// Blocks that stand alone. Like links, they are of an energy that searches its own line.
+    blocks: Vec<(u32, u32, Mat3)>,
     /// Whether elasticity goes into `mesh`, which only the solver for soft bodies reads.
     pub(crate) is_rough: bool,
     pub(crate) mesh: MeshBlocks,
@@ -23,6 +25,7 @@ impl Hessian {
         self.diagonal.resize(nodes, Mat3::zero());
         self.couplings.clear();
         self.links.clear();
+        self.blocks.clear();
     }
 
     /// The number of block rows.
@@ -42,7 +45,7 @@ impl Hessian {
     /// Whether [`for_each_own_block`](Self::for_each_own_block) visits all of a rigid body's matrix.
     #[inline(always)]
     pub(crate) fn is_one_body(&self) -> bool {
-        self.nodes() == 2 && self.couplings.is_empty()
+        self.nodes() == 2 && self.couplings.is_empty() && self.blocks.is_empty()
     }
 
     /// Adds a block on the diagonal.
@@ -62,6 +65,12 @@ impl Hessian {
         self.links.push((*link, stiffness));
     }
 
+    /// Adds a block. If it is off the diagonal, one has to be added across from it too.
+    #[inline(always)]
+    pub(crate) fn add_block(&mut self, row: u32, column: u32, block: Mat3) {
+        self.blocks.push((row, column, block));
+    }
+
     /// Sets `product` to this matrix times `x`.
     pub fn multiply(&self, x: &[Vec3], product: &mut [Vec3]) {
         vectorised(
@@ -74,6 +83,9 @@ impl Hessian {
                     product[*row as usize] += *block * x[*column as usize];
                     product[*column as usize] += block.transpose_times(x[*row as usize]);
                 }
+                for (row, column, block) in &self.blocks {
+                    product[*row as usize] += *block * x[*column as usize];
+                }
                 for (link, stiffness) in &self.links {
                     link.push(*stiffness * link.velocity(x), product);
                 }
@@ -81,7 +93,7 @@ impl Hessian {
         )
     }
 
-    /// xᵀ H x without the links' share and the mesh's.
+    /// xᵀ H x without the share of the links, the lone blocks and the mesh.
     pub(crate) fn curvature_without_links(&self, x: &[Vec3]) -> f64 {
         let own: f64 = self.diagonal.iter().zip(x).map(|(block, x)| x.dot(*block * *x)).sum();
         let coupled = self.couplings.iter();
@@ -95,6 +107,9 @@ impl Hessian {
         for (row, column, block) in &self.couplings {
             visit(*row, *column, *block);
             visit(*column, *row, block.transpose());
+        }
+        for (row, column, block) in &self.blocks {
+            visit(*row, *column, *block);
         }
         for (link, stiffness) in &self.links {
             link.shared_blocks(stiffness, &mut visit);

@@ -101,6 +101,12 @@ impl<T: Scalar> Mat3<T> {
         self.cofactors().transpose() * self.determinant().recip()
     }
 
+    /// The sum of the diagonal.
+    #[inline(always)]
+    pub fn trace(&self) -> T {
+        self.0[0].x + self.0[1].y + self.0[2].z
+    }
+
     /// The sum of the squared entries.
     #[inline(always)]
     pub fn norm_squared(&self) -> T {
@@ -132,7 +138,7 @@ impl<T: Real> Mat3<T> {
 impl Mat3 {
     /// Von Mises's equivalent of a stress.
     pub fn von_mises(&self) -> f64 {
-        let mean = (self.0[0].x + self.0[1].y + self.0[2].z) / 3.0;
+        let mean = self.trace() / 3.0;
         (1.5 * (*self - Self::uniform(mean)).norm_squared()).sqrt()
     }
 }

@@ -13,6 +13,7 @@ mod mesh_blocks;
 mod narrow;
 mod rotation;
 mod scalar;
+mod sets;
 mod vector;
 
 pub(crate) use affine::Affine;
@@ -26,4 +27,5 @@ pub(crate) use narrow::Narrow;
 pub(crate) use rotation::Pose;
 pub use rotation::Quat;
 pub use scalar::{Real, Scalar};
+pub(crate) use sets::DisjointSets;
 pub use vector::Vec3;

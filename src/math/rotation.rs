@@ -84,6 +84,13 @@ impl<T: Real> Quat<T> {
         Self { w: q.w * factor, v: q.v.scaled(factor) }
     }
 
+    /// A vector, turned by this rotation.
+    #[inline(always)]
+    pub fn rotate(self, vector: Vec3<T>) -> Vec3<T> {
+        let twice = self.v.cross(vector).scaled(2.0);
+        vector + twice * self.w + self.v.cross(twice)
+    }
+
     /// The rotation matrix.
     #[inline(always)]
     pub fn matrix(self) -> Mat3<T> {

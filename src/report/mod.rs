@@ -5,5 +5,5 @@ mod table;
 mod text;
 
 pub use summary::Summary;
-pub use table::{PatchTable, ProbeTable, StressTable, Trajectory};
+pub use table::{EnergyTable, PatchTable, ProbeTable, StressTable, Trajectory};
 pub use text::rounded;

@@ -1,7 +1,10 @@
 use indexmap::IndexMap;
 use serde::Serialize;
 
-use crate::dynamics::{BodyKind, BodyState, Model, Simulation, Statistics};
+use crate::dynamics::{
+    Analysis, BodyKind, BodyState, JointId, JointKind, JointState, Ledger, Model, Simulation,
+    Statistics, Units,
+};
 use crate::math::{Mat3, Quat, Vec3};
 use crate::scene::Numbers;
 
@@ -9,12 +12,17 @@ use crate::scene::Numbers;
 /// displays as the text of `run`.
 #[derive(Clone, Debug, Serialize)]
 pub struct Summary {
+    pub(super) units: Units,
+    pub(super) analysis: Analysis,
     pub(super) time: f64,
     pub(super) setup_seconds: f64,
     #[serde(flatten)]
     pub(super) statistics: Statistics,
     pub(super) bodies: IndexMap<String, BodySummary>,
+    pub(super) joints: IndexMap<String, JointSummary>,
     pub(super) contacts: Vec<ContactSummary>,
+    pub(super) energy: Ledger,
+    pub(super) coarse_impacts: Vec<ImpactSummary>,
     pub(super) sensitivities: IndexMap<String, Sensitivities>,
 }
 
@@ -42,13 +50,60 @@ pub(super) struct ContactSummary {
     pub area: f64,
     pub penetration: f64,
     pub peak_force: f64,
+    pub impulse: Numbers,
     pub max_penetration: f64,
     pub seconds: f64,
 }
 
 #[derive(Clone, Debug, Serialize)]
+pub(super) struct JointSummary {
+    #[serde(rename = "type")]
+    pub kind: JointKind,
+    /// One number if the joint has one, and otherwise a list.
+    pub coordinate: Numbers,
+    pub rate: Numbers,
+    pub force: Numbers,
+    pub torque: Numbers,
+    pub drive_force: f64,
+    pub error: f64,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub(super) struct ImpactSummary {
+    pub bodies: [String; 2],
+    pub speed: f64,
+    pub frequency: f64,
+    pub resolving_step: f64,
+    pub accurate_step: f64,
+}
+
+#[derive(Clone, Debug, Serialize)]
 pub(super) struct Sensitivities {
     pub bodies: IndexMap<String, BodySummary>,
+    pub joints: IndexMap<String, JointSummary>,
+}
+
+fn joints(
+    model: &Model,
+    state: impl Fn(JointId) -> Option<JointState>,
+) -> IndexMap<String, JointSummary> {
+    let numbers = |list: Vec<f64>| {
+        if let [only] = list[..] { Numbers::One(only) } else { Numbers::List(list) }
+    };
+    let summaries = model.joints().filter_map(|joint| {
+        let JointState { coordinates, rates, force, torque, drive_force, error } = state(joint)?;
+        let summary = JointSummary {
+            kind: model.joint_kind(joint),
+            coordinate: numbers(coordinates),
+            rate: numbers(rates),
+            force: vector(model, force),
+            torque: axial(model, torque),
+            drive_force: drive_force + 0.0,
+            error,
+        };
+        Some((model.joint_name(joint).to_owned(), summary))
+    });
+    summaries.collect()
 }
 
 fn vector(model: &Model, v: Vec3) -> Numbers {
@@ -116,6 +171,7 @@ impl Summary {
                 area: now.map_or(0.0, |now| now.area),
                 penetration: now.map_or(0.0, |now| now.penetration),
                 peak_force: record.peak_force,
+                impulse: vector(model, record.impulse),
                 max_penetration: record.max_penetration,
                 seconds: record.seconds,
             }
@@ -129,10 +185,23 @@ impl Summary {
                 path.clone(),
                 Sensitivities {
                     bodies: moving(model, &simulation.sensitivities(path).ok()?, angle),
+                    joints: joints(model, |joint| simulation.joint_sensitivity(joint, path).ok()),
                 },
             ))
         });
+        let coarse = simulation.coarse_impacts().into_iter().map(|impact| ImpactSummary {
+            bodies: impact.bodies.map(|body| model.name(body).into()),
+            speed: impact.speed,
+            frequency: impact.frequency,
+            resolving_step: impact.resolving_step,
+            accurate_step: impact.accurate_step,
+        });
         Self {
+            units: model.units(),
+            analysis: model.analysis(),
+            joints: joints(model, |joint| Some(simulation.joint(joint))),
+            energy: simulation.ledger(),
+            coarse_impacts: coarse.collect(),
             time: simulation.time(),
             setup_seconds,
             statistics: simulation.statistics(),

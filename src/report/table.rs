@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use crate::dynamics::{BodyKind, BodyState, Probe, Simulation};
+use crate::dynamics::{BodyKind, BodyState, JointState, Ledger, Probe, Simulation};
 use crate::error::Result;
 use crate::formats::{COLUMNS, WholeFile, as_text};
 use crate::math::Vec3;
@@ -33,7 +33,24 @@ impl Table {
     }
 }
 
-/// The file of `run --csv`: the time, each moving body's state, and then its sensitivities.
+/// The columns of a joint, each with its value.
+fn joint_columns(state: JointState) -> impl Iterator<Item = (String, f64)> {
+    let single = state.coordinates.len() == 1;
+    let numbered = move |name: &'static str, values: Vec<f64>| {
+        values.into_iter().enumerate().map(move |(index, value)| {
+            (if single { name.into() } else { format!("{name}{index}") }, value)
+        })
+    };
+    let loads =
+        [state.force, state.torque].into_iter().flat_map(Vec3::to_array).chain([state.drive_force]);
+    let loads = ["fx", "fy", "fz", "tx", "ty", "tz", "drive_force"]
+        .map(String::from)
+        .into_iter()
+        .zip(loads);
+    numbered("coordinate", state.coordinates).chain(numbered("rate", state.rates)).chain(loads)
+}
+
+/// The file of `run --csv`: the time, each moving body's state, each joint's, and then their sensitivities.
 #[derive(Debug)]
 pub struct Trajectory(Table);
 
@@ -42,8 +59,13 @@ impl Trajectory {
     pub fn create(path: &Path, simulation: &Simulation) -> Result<Self> {
         let model = simulation.model();
         let moving = model.bodies().filter(|body| model.kind(*body) != BodyKind::Static);
+        let joints = model.joints().flat_map(|joint| {
+            joint_columns(simulation.joint(joint))
+                .map(move |(column, _)| format!("joint.{}.{column}", model.joint_name(joint)))
+        });
         let columns: Vec<_> = moving
             .flat_map(|body| COLUMNS.map(|(column, _)| format!("{}.{column}", model.name(body))))
+            .chain(joints)
             .collect();
         let derivatives = model
             .wrt()
@@ -59,18 +81,41 @@ impl Trajectory {
     /// Adds the simulation's present state as a row.
     pub fn add(&mut self, simulation: &Simulation) -> Result<()> {
         let (model, mut row) = (simulation.model(), vec![simulation.time()]);
-        let mut extend = |states: Vec<BodyState>| {
+        let mut extend = |states: Vec<BodyState>, joints: Vec<JointState>| {
             let moving = model
                 .bodies()
                 .zip(states)
                 .filter(|(body, _)| model.kind(*body) != BodyKind::Static);
             row.extend(moving.flat_map(|(_, state)| state.to_array()));
+            row.extend(joints.into_iter().flat_map(joint_columns).map(|column| column.1));
         };
-        extend(simulation.bodies());
+        extend(simulation.bodies(), model.joints().map(|joint| simulation.joint(joint)).collect());
         for path in model.wrt() {
-            extend(simulation.sensitivities(path)?);
+            let joints = model.joints().map(|joint| simulation.joint_sensitivity(joint, path));
+            extend(simulation.sensitivities(path)?, joints.collect::<Result<_>>()?);
         }
         self.0.add(&row)
+    }
+
+    /// Puts the file in place.
+    pub fn finish(self) -> Result<()> {
+        self.0.finish()
+    }
+}
+
+/// The file of `run --energy`: the time and the [`Ledger`].
+#[derive(Debug)]
+pub struct EnergyTable(Table);
+
+impl EnergyTable {
+    /// Starts the file.
+    pub fn create(path: &Path) -> Result<Self> {
+        Table::create(path, ["time"].into_iter().chain(Ledger::NAMES).map(String::from)).map(Self)
+    }
+
+    /// Adds the simulation's present ledger as a row.
+    pub fn add(&mut self, simulation: &Simulation) -> Result<()> {
+        self.0.add((simulation.time(), simulation.ledger().to_array()))
     }
 
     /// Puts the file in place.

@@ -4,12 +4,13 @@ use serde::{Deserialize, Serialize};
 
 use super::settings::{ContactSettings, Numbers};
 use super::shape::{Part, Shape};
-use crate::dynamics::BodyKind;
+use crate::dynamics::{BodyKind, Layout};
 use crate::energy::MaterialModel;
+use crate::math::Vec3;
 
 /// What a soft body is made of.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(deny_unknown_fields, default)]
+#[serde(from = "WrittenMaterial", into = "WrittenMaterial")]
 #[non_exhaustive]
 pub struct Material {
     /// The form of the energy density.
@@ -21,18 +22,64 @@ pub struct Material {
     /// The viscous stress over the elastic one at the same rate of strain, in seconds. It gives a
     /// vibration at ω the damping ratio `damping` ω/2, and leaves rigid motion alone. 0 by default.
     pub damping: f64,
+    /// Whether `young` started as the default, which is in Pa whatever the scene's units are.
+    usual_young: bool,
 }
+
+const USUAL_YOUNG: f64 = 1e5;
 
 impl Default for Material {
     fn default() -> Self {
-        Self::new(1e5, 0.45)
+        Self { usual_young: true, ..Self::new(USUAL_YOUNG, 0.45) }
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(
+    deny_unknown_fields,
+    default,
+    expecting = "a table such as { young = 1e5, poisson = 0.45 }"
+)]
+struct WrittenMaterial {
+    model: MaterialModel,
+    young: Option<f64>,
+    poisson: f64,
+    damping: f64,
+}
+
+impl Default for WrittenMaterial {
+    fn default() -> Self {
+        Material::default().into()
+    }
+}
+
+impl From<Material> for WrittenMaterial {
+    fn from(material: Material) -> Self {
+        let Material { model, poisson, damping, .. } = material;
+        Self { model, young: material.given_young(), poisson, damping }
+    }
+}
+
+impl From<WrittenMaterial> for Material {
+    fn from(WrittenMaterial { model, young, poisson, damping }: WrittenMaterial) -> Self {
+        Self {
+            model,
+            young: young.unwrap_or(USUAL_YOUNG),
+            poisson,
+            damping,
+            usual_young: young.is_none(),
+        }
     }
 }
 
 impl Material {
     /// A stable Neo-Hookean material.
     pub fn new(young: f64, poisson: f64) -> Self {
-        Self { model: MaterialModel::default(), young, poisson, damping: 0.0 }
+        Self { model: MaterialModel::default(), young, poisson, damping: 0.0, usual_young: false }
+    }
+
+    pub(super) fn given_young(&self) -> Option<f64> {
+        (!self.usual_young || self.young != USUAL_YOUNG).then_some(self.young)
     }
 
     /// With this damping, in seconds.
@@ -73,6 +120,49 @@ impl Pin {
     }
 }
 
+/// Makes the vertices of a soft body that start inside a box of the world frame move with another body.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Attach {
+    /// The name of that body, which is not soft. The two do not touch each other.
+    pub body: String,
+    /// The box's lowest corner.
+    pub min: Numbers,
+    /// The box's highest corner.
+    pub max: Numbers,
+    /// Of each vertex's spring, in N/m. Without it the vertices are held exactly.
+    pub stiffness: Option<f64>,
+}
+
+impl Attach {
+    /// Holds the vertices exactly.
+    pub fn new(body: &str, min: impl Into<Numbers>, max: impl Into<Numbers>) -> Self {
+        Self { body: body.into(), min: min.into(), max: max.into(), stiffness: None }
+    }
+
+    /// Holds them by springs instead.
+    #[must_use]
+    pub fn stiffness(self, stiffness: f64) -> Self {
+        Self { stiffness: Some(stiffness), ..self }
+    }
+}
+
+/// A motion that a rigid body does not have.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum Lock {
+    /// Of its centre of mass, along the world's x.
+    X,
+    /// Along y.
+    Y,
+    /// Along z.
+    Z,
+    /// Any turning.
+    Rotation,
+}
+
 /// A scripted body's pose at one time. What it leaves out stays as in the keyframe before.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -100,7 +190,7 @@ impl Keyframe {
 
 macro_rules! body_table {
     ($($(#[$doc:meta])* $field:ident: $type:ty,)*) => {
-        /// One body. Units are SI and vectors are in the world frame.
+        /// One body. Vectors are in the world frame.
         #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
         #[serde(deny_unknown_fields)]
         #[non_exhaustive]
@@ -123,6 +213,15 @@ macro_rules! body_table {
             /// What holds a soft body.
             #[serde(default, skip_serializing_if = "Vec::is_empty")]
             pub pin: Vec<Pin>,
+            /// What a soft body is fastened to.
+            #[serde(default, skip_serializing_if = "Vec::is_empty")]
+            pub attach: Vec<Attach>,
+            /// The motions that a rigid body does not have.
+            #[serde(default, skip_serializing_if = "Vec::is_empty")]
+            pub lock: Vec<Lock>,
+            /// The collision groups whose bodies it passes through. Its own may be one.
+            #[serde(default, skip_serializing_if = "Vec::is_empty")]
+            pub ignore: Vec<String>,
             /// A scripted body's poses, between which it moves evenly.
             #[serde(default, skip_serializing_if = "Vec::is_empty")]
             pub path: Vec<Keyframe>,
@@ -130,8 +229,8 @@ macro_rules! body_table {
 
         impl Body {
             fn new(name: &str, kind: BodyKind, shape: Shape) -> Self {
-                let (shapes, contact, pin, path) = Default::default();
-                Self { name: name.into(), kind, shape, shapes, $($field: None,)* contact, pin, path }
+                let (shapes, contact, pin, attach, lock, ignore, path) = Default::default();
+                Self { name: name.into(), kind, shape, shapes, $($field: None,)* contact, pin, attach, lock, ignore, path }
             }
 
             $(
@@ -166,6 +265,8 @@ body_table! {
     torque: Numbers,
     /// What a soft body is made of.
     material: Material,
+    /// The name of its collision group.
+    group: String,
 }
 
 impl Body {
@@ -218,6 +319,39 @@ impl Body {
     #[must_use]
     pub fn contact(self, contact: ContactSettings) -> Self {
         Self { contact, ..self }
+    }
+
+    /// With one more part of it fastened to another body.
+    #[must_use]
+    pub fn attach(mut self, attach: Attach) -> Self {
+        self.attach.push(attach);
+        self
+    }
+
+    /// Without these motions.
+    #[must_use]
+    pub fn lock(self, lock: impl IntoIterator<Item = Lock>) -> Self {
+        Self { lock: lock.into_iter().collect(), ..self }
+    }
+
+    /// Passing through the bodies of one more collision group.
+    #[must_use]
+    pub fn ignore(mut self, group: &str) -> Self {
+        self.ignore.push(group.into());
+        self
+    }
+
+    /// Which components of a rigid body's velocity and of its spin are free.
+    pub(super) fn freedom(&self, dimension: usize) -> [Vec3; 2] {
+        let mut free = if dimension == 2 { Layout::PLANAR } else { [Vec3::new(1.0, 1.0, 1.0); 2] };
+        for &lock in &self.lock {
+            if lock == Lock::Rotation {
+                free[1] = Vec3::zero()
+            } else {
+                free[0][lock as usize] = 0.0
+            }
+        }
+        free
     }
 
     /// With one more pin.

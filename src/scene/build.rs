@@ -6,10 +6,11 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 
 use super::check::{Checked, fault};
+use super::soft::HOLDS_NOTHING;
 use super::topology::{Form, Topology};
 use super::values::spells;
 use super::warnings::warnings;
-use super::{Pair, Point, Scene};
+use super::{Analysis, Pair, Point, Scene};
 use crate::contact::{ContactLaw, ContactModel};
 use crate::dynamics::{BodyKind, Custom, Layout, Model, Parameters, Settings};
 use crate::error::{Error, Result, suggestion};
@@ -17,7 +18,11 @@ use crate::geometry::{Bounds, Part};
 use crate::math::{Dual, Pose, TANGENTS, Vec3};
 
 const DEFAULT_ACCURACY: f64 = 1e-4;
-/// The longest error-controlled step, unless the scene gives one.
+/// A quasi-static analysis has this many steps, unless the scene gives their length.
+const LOAD_STEPS: f64 = 100.0;
+/// Newton's, and that of equilibrium, in a static analysis.
+const STATIC_TOLERANCE: f64 = 1e-6;
+/// The longest error-controlled step in seconds, unless the scene gives one.
 const LONGEST_STEP: f64 = 0.01;
 
 /// See [`Layout::halo`].
@@ -40,13 +45,21 @@ impl Scene {
             .filter(|form| form.in_penalty && model.merges_samples())
             .flat_map(|form| &form.surfaces);
         surfaces.flatten().for_each(|surface| _ = surface.voxels());
+        let mut wrt_sizes = Vec::new();
         for paths in wrt.chunks(TANGENTS) {
-            let mut seeded = [false; TANGENTS];
+            let (mut seeded, mut sizes) = ([false; TANGENTS], [1.0; TANGENTS]);
             model.tangents.push(self.parameters(&topology, &mut |keys, value: Dual| {
                 let unit: [bool; TANGENTS] =
                     from_fn(|lane| paths.get(lane).is_some_and(|path| spells(keys, path)));
                 seeded = from_fn(|lane| seeded[lane] || unit[lane]);
                 if unit.contains(&true) {
+                    sizes = from_fn(|lane| {
+                        if unit[lane] && value.value != 0.0 {
+                            value.value.abs()
+                        } else {
+                            sizes[lane]
+                        }
+                    });
                     value + Dual { value: 0.0, tangents: unit.map(f64::from) }
                 } else {
                     value
@@ -55,8 +68,9 @@ impl Scene {
             if let Some((path, _)) = paths.iter().zip(seeded).find(|(_, seeded)| !seeded) {
                 return Err(self.unknown_path(path, &topology));
             }
+            wrt_sizes.extend(sizes);
         }
-        Ok(Model { wrt, warnings: warnings(self, &model, &topology), ..model })
+        Ok(Model { wrt, wrt_sizes, warnings: warnings(self, &model, &topology), ..model })
     }
 
     /// The physical number at a path, whether it is written in the scene or left at its default.
@@ -99,28 +113,35 @@ impl Scene {
     }
 
     pub(super) fn settings(&self) -> Settings {
-        let given = &self.simulation;
+        let (given, analysis) = (&self.simulation, self.simulation.analysis.unwrap_or_default());
+        let dynamic = analysis == Analysis::Dynamic;
+        let usual_step = match analysis {
+            Analysis::QuasiStatic if given.duration > 0.0 => given.duration / LOAD_STEPS,
+            _ => LONGEST_STEP * self.units.time.in_si_unit(),
+        };
+        let accuracy = given.accuracy.or(given.time_step.is_none().then_some(DEFAULT_ACCURACY));
         Settings {
+            integrator: given.integrator.unwrap_or_default(),
+            analysis,
             dimension: self.dimension(),
-            duration: given.duration,
-            step: given.time_step.unwrap_or(LONGEST_STEP),
-            accuracy: given.accuracy.or(given.time_step.is_none().then_some(DEFAULT_ACCURACY)),
-            tolerance: given.tolerance,
+            duration: if analysis == Analysis::Static { 0.0 } else { given.duration },
+            step: given.time_step.unwrap_or(usual_step),
+            accuracy: accuracy.filter(|_| dynamic),
+            tolerance: given.tolerance.or((!dynamic).then_some(STATIC_TOLERANCE)),
             output_interval: given.output_interval,
         }
     }
 
     fn model(&self, topology: &Topology) -> Checked<Model> {
         let parameters = self.parameters(topology, &mut |_, value| value);
-        let mut bodies: Vec<Layout> = Vec::new();
-        for (index, form) in topology.forms.iter().enumerate() {
-            bodies.push(self.layout(
-                index,
-                form,
-                bodies.last().map_or(0, |last| last.nodes.end),
-                &parameters,
-            )?);
-        }
+        let groups = self.bodies.iter().filter_map(|body| body.group.as_deref());
+        let groups: FxHashMap<&str, u32> = groups.zip(0..).collect();
+        let bodies = topology
+            .forms
+            .iter()
+            .enumerate()
+            .map(|(index, form)| self.layout(index, form, &groups, &parameters));
+        let mut bodies: Vec<_> = bodies.collect::<Checked<_>>()?;
         let mut listed = FxHashMap::default();
         for (index, pair) in topology.pairs.iter().enumerate() {
             for (&body, law) in pair
@@ -139,31 +160,65 @@ impl Scene {
                 );
             }
         }
-        self.check_laws(&listed)?;
-        let collides = |index: usize| (self.pairs[index].collide != Some(false)).then_some(index);
-        Ok(Model {
+        let joints = self.joint_layouts(topology, &bodies, &parameters)?;
+        // Jointed and attached bodies do not touch, and those of a listed pair do unless that is ruled out.
+        let apart = joints.iter().enumerate().filter(|(index, _)| {
+            self.joints.get(*index).is_none_or(|joint| joint.collide != Some(true))
+        });
+        let apart = apart.filter_map(|(_, joint)| {
+            Some((self.ordered([joint.bodies[0]?, joint.bodies[1]?]), None))
+        });
+        let mut special_pairs: FxHashMap<_, _> = apart.collect();
+        for (&pair, &index) in &listed {
+            let [own, theirs] = pair.map(|body| &bodies[body as usize]);
+            let ignored = pair[0] != pair[1] && (own.ignores(theirs) || theirs.ignores(own));
+            let collides =
+                self.pairs[index].collide.unwrap_or(!ignored && !special_pairs.contains_key(&pair));
+            special_pairs.insert(pair, collides.then_some(index));
+        }
+        let paths = parameters.bodies.iter().flat_map(|body| &body.path).map(|key| key.time);
+        let drives = parameters
+            .joints
+            .iter()
+            .filter_map(|joint| joint.drive.as_ref())
+            .filter(|drive| drive.targets.len() > 1);
+        let mut keyframes: Vec<_> =
+            paths.chain(drives.flat_map(|drive| &drive.targets).map(|key| key.0)).collect();
+        keyframes.sort_by(f64::total_cmp);
+        let has = |wanted: fn(ContactModel) -> bool| {
+            topology.forms.iter().any(|form| form.models.iter().copied().any(wanted))
+        };
+        let model = Model {
             settings: self.settings(),
-            special_pairs: listed
-                .into_iter()
-                .map(|(pair, index)| (pair, collides(index)))
-                .collect(),
+            special_pairs,
             customs: self.customs(&bodies)?,
             dynamic_bodies: bodies.iter().filter(|body| body.kind.is_dynamic()).count(),
             has_patches: topology.forms.iter().any(|form| form.field),
-            has_penalty: topology.forms.iter().any(|form| form.in_penalty),
+            has_penalty: has(|model| model == ContactModel::Penalty),
+            has_ideal: has(|model| model == ContactModel::Ideal),
+            has_constraints: has(ContactModel::is_constraint),
+            has_loads: parameters
+                .bodies
+                .iter()
+                .any(|body| !(body.force.vanishes() && body.torque.vanishes())),
+            units: self.units,
+            joints,
+            keyframes,
             warnings: Vec::new(),
             bodies,
             parameters,
             tangents: Vec::new(),
             wrt: Vec::new(),
-        })
+            wrt_sizes: Vec::new(),
+        };
+        self.check_laws(&model, &listed).map(|()| model)
     }
 
     fn layout(
         &self,
         index: usize,
         form: &Form,
-        first: usize,
+        groups: &FxHashMap<&str, u32>,
         parameters: &Parameters<f64>,
     ) -> Checked<Layout> {
         let (body, values, planar) =
@@ -173,11 +228,27 @@ impl Scene {
             part.offset.map_or(0.0, |offset| offset.origin.norm()) + part.shape.core_reach()
         };
         let moves = Vec3::new(1.0, 1.0, f64::from(!planar));
+        let ignored = body.ignore.iter().map(|name| match groups.get(name.as_str()) {
+            Some(group) => Ok(*group),
+            None => fault(
+                format!("body.{index}.ignore"),
+                format!(
+                    "names `{name}`, which is no body's `group`{}",
+                    suggestion(name, self.bodies.iter().filter_map(|body| body.group.as_deref()))
+                ),
+            ),
+        });
         let mut layout = Layout {
             name: body.name.clone(),
             kind: body.kind,
-            nodes: first..first + mesh.map_or(2, |mesh| mesh.vertices.len()),
-            free: if planar { vec![moves, Vec3::axis(2)] } else { Vec::new() },
+            nodes: form.nodes.clone(),
+            free: if planar || !body.lock.is_empty() {
+                body.freedom(self.dimension()).to_vec()
+            } else {
+                Vec::new()
+            },
+            group: body.group.as_deref().map(|name| groups[name]),
+            ignored: ignored.collect::<Checked<_>>()?,
             surface: Vec::new(),
             skin: form.skin.clone(),
             halo: if form.in_penalty { halo(&values.law) } else { 0.0 },
@@ -195,10 +266,7 @@ impl Scene {
         layout.free = vec![moves; positions.len()];
         for (number, pin) in body.pin.iter().enumerate() {
             if pin.held(positions).next().is_none() {
-                return fault(
-                    format!("body.{index}.pin.{number}"),
-                    "holds no vertex: none starts between `min` and `max`, in the world frame",
-                );
+                return fault(format!("body.{index}.pin.{number}"), HOLDS_NOTHING);
             }
             if pin.stiffness.is_none() {
                 pin.held(positions).for_each(|vertex| layout.free[vertex] = Vec3::zero());

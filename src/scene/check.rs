@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use super::laws::{Choices, range_of};
+use super::laws::{Choices, SOLREF, range_of};
 use super::source::Fault;
 use super::{Body, ContactModel, Numbers, Scene, Shape};
 use crate::dynamics::BodyKind;
@@ -51,17 +51,17 @@ impl Range {
 }
 
 /// A table of the scene, whose values are checked by key.
-struct Table<'a> {
+pub struct Table<'a> {
     place: &'a str,
-    dimension: usize,
+    pub dimension: usize,
 }
 
 impl Table<'_> {
-    fn fault(&self, key: &str, cause: impl Into<String>) -> Checked {
+    pub fn fault(&self, key: &str, cause: impl Into<String>) -> Checked {
         fault(format!("{}.{key}", self.place), cause)
     }
 
-    fn number(&self, key: &str, value: impl Into<Option<f64>>, range: Range) -> Checked {
+    pub fn number(&self, key: &str, value: impl Into<Option<f64>>, range: Range) -> Checked {
         let Some(value) = value.into() else { return Ok(()) };
         range.check(value).or_else(|cause| self.fault(key, cause))
     }
@@ -88,7 +88,7 @@ impl Table<'_> {
         values.iter().try_for_each(|value| self.number(key, *value, range))
     }
 
-    fn vector<'n>(&self, key: &str, values: impl Into<Option<&'n Numbers>>) -> Checked {
+    pub fn vector<'n>(&self, key: &str, values: impl Into<Option<&'n Numbers>>) -> Checked {
         self.numbers(key, values, self.dimension, Range::Any)
     }
 
@@ -106,15 +106,29 @@ impl Table<'_> {
     }
 
     fn contact(&self, prefix: &str, choices: Choices) -> Checked {
-        let spatial = match choices.model {
-            Some(ContactModel::Hydroelastic) => "hydroelastic",
-            Some(ContactModel::Penalty) => "penalty",
-            _ => "",
-        };
-        if self.dimension == 2 && !spatial.is_empty() {
+        let spatial =
+            choices.model.filter(|model| model.has_fields() || *model == ContactModel::Penalty);
+        if let Some(model) = spatial.filter(|_| self.dimension == 2) {
             return self.fault(
                 &format!("{prefix}model"),
-                format!("is `{spatial}`, which needs 3 dimensions"),
+                format!("is `{}`, which needs 3 dimensions", model.name()),
+            );
+        }
+        let number = |key: &str| {
+            choices.numbers.iter().find(|given| given.0 == key).map_or(0.0, |given| given.1)
+        };
+        let [first, second] = SOLREF.map(number);
+        let sound = (first > 0.0 && second > 0.0) || (first < 0.0 && second <= 0.0);
+        if choices.lengths[0].is_some_and(|length| length != 2 || !sound) {
+            return self.fault(
+                &format!("{prefix}solref"),
+                "must be [time constant, damping ratio], both positive, or [-stiffness, -damping]",
+            );
+        }
+        if choices.lengths[1].is_some_and(|length| !(2..=5).contains(&length)) {
+            return self.fault(
+                &format!("{prefix}solimp"),
+                "must be [d0, dwidth, width, midpoint, power], or the first 2 to 4 of those",
             );
         }
         choices.numbers.iter().try_for_each(|&(key, value)| {
@@ -142,6 +156,8 @@ impl Table<'_> {
             ("shapes", !body.shapes.is_empty(), !soft, "not soft"),
             ("material", body.material.is_some(), soft, "soft"),
             ("pin", !body.pin.is_empty(), soft, "soft"),
+            ("attach", !body.attach.is_empty(), soft, "soft"),
+            ("lock", !body.lock.is_empty(), rigid, "rigid"),
             ("path", !body.path.is_empty(), kind == BodyKind::Scripted, "scripted"),
         ];
         if let Some((key, .., kinds)) =
@@ -179,10 +195,34 @@ impl Table<'_> {
             body.material.map(|m| m.poisson),
             Range::Between(-1.0, 0.5),
         )?;
-        for (index, pin) in body.pin.iter().enumerate() {
-            self.vector(&format!("pin.{index}.min"), &pin.min)?;
-            self.vector(&format!("pin.{index}.max"), &pin.max)?;
-            self.number(&format!("pin.{index}.stiffness"), pin.stiffness, Range::Positive)?;
+        let pins = body
+            .pin
+            .iter()
+            .enumerate()
+            .map(|(i, pin)| (format!("pin.{i}"), &pin.min, &pin.max, pin.stiffness));
+        let attached = body
+            .attach
+            .iter()
+            .enumerate()
+            .map(|(i, at)| (format!("attach.{i}"), &at.min, &at.max, at.stiffness));
+        for (key, min, max, stiffness) in pins.chain(attached) {
+            self.vector(&format!("{key}.min"), min)?;
+            self.vector(&format!("{key}.max"), max)?;
+            self.number(&format!("{key}.stiffness"), stiffness, Range::Positive)?;
+        }
+        let free = body.freedom(3);
+        for (key, values, free) in [
+            ("velocity", &body.velocity, free[0]),
+            ("angular_velocity", &body.angular_velocity, free[1]),
+        ] {
+            if values
+                .iter()
+                .flat_map(Numbers::as_slice)
+                .zip(free.to_array())
+                .any(|(value, free)| *value != 0.0 && free == 0.0)
+            {
+                return self.fault(key, "has a motion that the body's `lock` rules out");
+            }
         }
         for (index, key) in body.path.iter().enumerate() {
             self.number(&format!("path.{index}.time"), key.time, Range::Any)?;
@@ -316,7 +356,7 @@ impl Scene {
         table.number("accuracy", settings.accuracy, Range::Between(1e-13, 1.0))?;
         table.number("tolerance", settings.tolerance, Range::Between(0.0, 1.0))?;
         table.vector("gravity", &settings.gravity)?;
-        let steps = settings.duration
+        let steps = self.settings().duration
             / self.settings().step.min(settings.output_interval.unwrap_or(f64::INFINITY));
         if steps > MOST_STEPS {
             return table.fault(
@@ -357,6 +397,14 @@ impl Scene {
         }
         for (index, pair) in self.pairs.iter().enumerate() {
             Table { place: &format!("pair.{index}"), dimension }.contact("", pair.choices())?;
+        }
+        let mut joint_names = HashSet::from(["simulation", "contact", "pair", ""]);
+        for (index, joint) in self.joints.iter().enumerate() {
+            let table = Table { place: &format!("joint.{index}"), dimension };
+            if !joint_names.insert(&joint.name) {
+                return table.fault("name", "is taken: joints' names must differ, and not be empty, `simulation`, `contact` or `pair`");
+            }
+            table.joint(joint, self.settings().is_static())?;
         }
         for energy in &self.energies {
             let table = Table { place: &energy.name, dimension };

@@ -41,6 +41,17 @@ fn child<'a>(item: &'a mut Item, key: &str) -> Option<&'a mut Item> {
     item.get_mut(index)
 }
 
+/// The index of the longest name that a path starts with, and the rest. A name may itself have dots.
+fn split_name<'a, 'n>(
+    names: impl Iterator<Item = &'n str>,
+    path: &'a str,
+) -> Option<(usize, &'a str)> {
+    let rests = names
+        .enumerate()
+        .filter_map(|(index, name)| Some((index, path.strip_prefix(name)?.strip_prefix('.')?)));
+    rests.min_by_key(|(_, rest)| rest.len())
+}
+
 impl Edit {
     pub fn apply(&self, document: &mut DocumentMut) -> Option<()> {
         let keys: Vec<&str> = self.place.split('.').collect();
@@ -129,8 +140,9 @@ impl Scene {
             .ok_or_else(|| failure("the scene has no such place"))?;
         let edited: Self =
             toml_edit::de::from_document(document).map_err(|error| failure(error.message()))?;
-        (self.simulation, self.contact, self.bodies, self.pairs) =
-            (edited.simulation, edited.contact, edited.bodies, edited.pairs);
+        (self.units, self.simulation, self.contact) =
+            (edited.units, edited.simulation, edited.contact);
+        (self.bodies, self.pairs, self.joints) = (edited.bodies, edited.pairs, edited.joints);
         self.edits.extend(edits);
         Ok(())
     }
@@ -141,6 +153,8 @@ impl Scene {
         let (table, key) = place.rsplit_once('.').unwrap_or_default();
         let names: &[&str] = if table.ends_with("orientation") {
             &values::QUATERNION
+        } else if table.ends_with("solref") || table.ends_with("solimp") {
+            &["0", "1", "2", "3", "4"][..if table.ends_with("solref") { 2 } else { 5 }]
         } else {
             &values::AXES[..self.dimension()]
         };
@@ -183,8 +197,17 @@ impl Scene {
             });
             return Ok(format!("pair.{index}.{key}"));
         }
-        let (body, key) = self.split_body(path)?;
-        Ok(format!("body.{body}.{key}"))
+        let joint_in = |path: &str| {
+            let (joint, key) =
+                split_name(self.joints.iter().map(|joint| joint.name.as_str()), path)?;
+            Some(format!("joint.{joint}.{key}"))
+        };
+        match (path.strip_prefix("joint.").and_then(joint_in), self.split_body(path)) {
+            (Some(place), _) => Ok(place),
+            (_, Ok((body, key))) => Ok(format!("body.{body}.{key}")),
+            _ if path.starts_with("units.") => Ok(path.into()),
+            (_, Err(error)) => joint_in(path).ok_or(error),
+        }
     }
 
     /// The two names and the key of a path `pair.FIRST.SECOND.KEY`.
@@ -199,18 +222,16 @@ impl Scene {
         self.pairs.iter().position(|pair| pair.bodies == [a, b] || pair.bodies == [b, a])
     }
 
-    /// The body that a path starts with, and the rest. A name may itself have dots.
+    /// The body that a path starts with, and the rest.
     fn split_body<'a>(&self, path: &'a str) -> Result<(usize, &'a str)> {
-        let rests = self.bodies.iter().enumerate().filter_map(|(index, body)| {
-            Some((index, path.strip_prefix(&body.name)?.strip_prefix('.')?))
-        });
-        if let Some(split) = rests.min_by_key(|(_, rest)| rest.len()) {
+        if let Some(split) = split_name(self.bodies.iter().map(|body| body.name.as_str()), path) {
             return Ok(split);
         }
-        let Some((first, _)) = path.split_once('.') else {
+        let Some((first, _)) = path.strip_prefix("joint.").unwrap_or(path).split_once('.') else {
             refuse!("`{path}` is not a whole path, such as `contact.friction` or `BODY.mass`");
         };
-        let known = self.bodies.iter().map(|body| body.name.as_str()).chain([
+        let joints = self.joints.iter().map(|joint| joint.name.as_str());
+        let known = self.bodies.iter().map(|body| body.name.as_str()).chain(joints).chain([
             "simulation",
             "contact",
             "pair",

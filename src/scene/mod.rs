@@ -5,7 +5,9 @@ mod build;
 mod check;
 mod custom;
 mod edit;
+mod joint;
 mod laws;
+mod mechanisms;
 mod meshes;
 mod params;
 mod parts;
@@ -19,18 +21,20 @@ mod warnings;
 
 use std::sync::Arc;
 
-pub use body::{Body, Keyframe, Material, Pin};
+pub use body::{Attach, Body, Keyframe, Lock, Material, Pin};
+pub(crate) use check::Range;
 pub use custom::{CustomEnergy, Point};
 pub use edit::NewValue;
+pub use joint::{Drive, Joint, Setpoint, Target};
+pub(crate) use laws::range_of;
 pub use params::ContactParams;
 use serde::{Deserialize, Serialize};
-pub use settings::{
-    Analysis, Cone, ContactSettings, Integrator, Numbers, Pair, SimulationSettings,
-};
+pub use settings::{Cone, ContactSettings, Numbers, Pair, SimulationSettings};
 pub use shape::{Part, Shape};
 
 pub use crate::contact::ContactModel;
-use crate::dynamics::{BodyId, Model, Simulation};
+pub use crate::dynamics::{Analysis, ForceUnit, Integrator, LengthUnit, MassUnit, TimeUnit, Units};
+use crate::dynamics::{BodyId, JointId, Model, Simulation};
 use crate::error::{Error, Result, suggestion};
 use crate::geometry::DistanceFunction;
 use crate::math::Vec3;
@@ -59,6 +63,9 @@ use crate::math::Vec3;
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(deny_unknown_fields, default)]
 pub struct Scene {
+    /// Of every number in the scene, and of its results. Where these docs name an SI unit, read the scene's.
+    #[serde(skip_serializing_if = "Units::is_si")]
+    pub units: Units,
     /// Time, gravity and stepping.
     pub simulation: SimulationSettings,
     /// The contact values of every body that does not give its own.
@@ -69,6 +76,9 @@ pub struct Scene {
     /// Pairs whose contact is set directly.
     #[serde(rename = "pair", skip_serializing_if = "Vec::is_empty")]
     pub pairs: Vec<Pair>,
+    /// The joints, which [`JointId`]s count in order.
+    #[serde(rename = "joint", skip_serializing_if = "Vec::is_empty")]
+    pub joints: Vec<Joint>,
     #[serde(skip)]
     energies: Vec<CustomEnergy>,
     #[serde(skip)]
@@ -100,6 +110,20 @@ impl Scene {
     pub fn add(&mut self, body: Body) -> BodyId {
         self.bodies.push(body);
         BodyId(self.bodies.len() - 1)
+    }
+
+    /// Adds a joint.
+    pub fn add_joint(&mut self, joint: Joint) -> JointId {
+        self.joints.push(joint);
+        JointId(self.joints.len() - 1)
+    }
+
+    /// The joint with this name.
+    pub fn joint(&self, name: &str) -> Result<JointId> {
+        self.joints.iter().position(|joint| joint.name == name).map(JointId).ok_or_else(|| {
+            let names = self.joints.iter().map(|joint| joint.name.as_str());
+            Error::Input(format!("no joint is named `{name}`{}", suggestion(name, names)))
+        })
     }
 
     /// Adds an energy of your own.

@@ -1,7 +1,7 @@
 //! The values of `penalty` contact under SuperDex's names.
 
 use super::laws::{default_law, range_of};
-use super::{ContactModel, ContactSettings};
+use super::{ContactModel, ContactSettings, Units};
 use crate::contact::{ContactLaw, FrictionNormal};
 use crate::error::{Error, Result};
 
@@ -74,12 +74,13 @@ contact_params! {
     colliding_penalty_length_scale = length_scale,
 }
 
+fn penalty_law() -> ContactLaw<f64> {
+    default_law((ContactModel::Penalty, 1.0), false, &Units::default())
+}
+
 impl Default for ContactParams {
     fn default() -> Self {
-        Self {
-            friction_falloff_vel: 0.01,
-            ..Self::of_law(default_law(ContactModel::Penalty, false))
-        }
+        Self { friction_falloff_vel: 0.01, ..Self::of_law(penalty_law()) }
     }
 }
 
@@ -118,8 +119,6 @@ impl ContactParams {
     }
 
     fn law(&self) -> ContactLaw<f64> {
-        ContactSettings::from(*self)
-            .choices()
-            .over(default_law(ContactModel::Penalty, false), |_, _| {})
+        ContactSettings::from(*self).choices().over(penalty_law(), |_, _| {})
     }
 }

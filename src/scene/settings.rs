@@ -2,8 +2,9 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::laws::Choices;
+use super::laws::{Choices, SOLIMP, SOLREF};
 use crate::contact::{ContactModel, FrictionNormal, FrictionSmoothing};
+use crate::dynamics::{Analysis, Integrator};
 
 /// A vector or a quaternion, or the one number that a rotation needs in the plane.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -100,24 +101,6 @@ impl Default for SimulationSettings {
     }
 }
 
-/// The method of fixed steps.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-#[non_exhaustive]
-pub enum Integrator {
-    /// First order. It damps whatever its steps do not resolve.
-    BackwardEuler,
-}
-
-/// What is solved for.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-#[non_exhaustive]
-pub enum Analysis {
-    /// Motion in time.
-    Dynamic,
-}
-
 /// The set of forces that friction can exert.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
@@ -125,6 +108,8 @@ pub enum Analysis {
 pub enum Cone {
     /// |f| ≤ μ N.
     Circular,
+    /// |fx| + |fy| ≤ μ N, as MuJoCo has by default. It is weaker along the diagonals.
+    Pyramid,
 }
 
 /// The keys and values of those of a table's numbers that are given.
@@ -143,23 +128,47 @@ macro_rules! contact_table {
             $($own)*
             /// `point` by default.
             pub model: Option<ContactModel>,
-            /// k, in N/mⁿ (`nodal`: 1/s²). 1e6 by default. Under `penalty` it is in Pa/m, and 1e9.
+            /// k, in N/mⁿ (`nodal`: 1/s²). 1e6 by default. Under `penalty` it is in Pa/m, and 1e9. Under
+            /// `impact` and `poisson` it is 1000 and 5000 N/mmⁿ.
             pub stiffness: Option<f64>,
-            /// n, at least 1. 1 by default, and 1.5 for Hertz's law.
+            /// n, at least 1. 1 by default (`impact` and `volume`: 2.1), and 1.5 for Hertz's law.
             pub exponent: Option<f64>,
             /// E of `hydroelastic` contact: the pressure at a body's core, in Pa. 1e7 by default.
             pub modulus: Option<f64>,
             /// d, in s/m. 1 by default (`nodal` and `penalty`: 0).
             pub dissipation: Option<f64>,
-            /// Coulomb's μ. 0.5 by default.
+            /// Coulomb's μ while sliding. 0.5 by default (`impact`, `poisson` and `volume`: 0.2; `regularized`: 1).
             pub friction: Option<f64>,
+            /// μ at rest, which falls to `friction` as sliding starts. By default the two are the same.
+            pub static_friction: Option<f64>,
+            /// The slip speed by which it has fallen, in m/s. 0.01 by default (`impact`, `poisson` and `volume`: 2e-4).
+            pub transition_velocity: Option<f64>,
+            /// c of `impact` and `volume` contact, in N s/m. 100 and 1000 by default.
+            pub damping: Option<f64>,
+            /// The depth at which it acts in full, in metres. 1e-4 and 1e-6 by default.
+            pub damping_depth: Option<f64>,
+            /// e of `poisson` and `ideal` contact, from 0 to 1. 0.8 and 0 by default.
+            pub restitution: Option<f64>,
+            /// The normal speed from which `poisson` contact loses energy in full, in m/s. 1e-3 by default.
+            pub normal_transition_velocity: Option<f64>,
+            /// Of the layer of `volume` contact, in Pa. 1.6e11 by default.
+            pub bulk_modulus: Option<f64>,
+            /// Likewise.
+            pub shear_modulus: Option<f64>,
+            /// That layer's depth, in metres. 1 by default.
+            pub layer_depth: Option<f64>,
+            /// Of `regularized` contact, as in MuJoCo: a time constant and a damping ratio, or minus a
+            /// stiffness and minus a damping. `[0.02, 1]` by default.
+            pub solref: Option<Numbers>,
+            /// Likewise the impedance. What is left out at the end is as in `[0.9, 0.95, 0.001, 0.5, 2]`.
+            pub solimp: Option<Numbers>,
             /// Adds this times the normal force times the slip speed, in s/m. 0 by default.
             pub viscous_friction: Option<f64>,
             /// In m/s. With it, friction is a smooth function of the slip and no longer sticks.
             pub stiction_velocity: Option<f64>,
             /// The shape of that function.
             pub friction_smoothing: Option<FrictionSmoothing>,
-            /// The set of forces that friction can exert.
+            /// The set of forces that friction can exert. Circular by default (`regularized`: the pyramid).
             pub cone: Option<Cone>,
             /// Half the width over which the ramp of `penalty` contact bends, in metres. 0.005 by default.
             pub smoothing: Option<f64>,
@@ -178,10 +187,17 @@ macro_rules! contact_table {
         impl $name {
             fn shared_choices(&self) -> Choices {
                 let numbers = given!(self; stiffness, exponent, dissipation, friction, viscous_friction,
-                    stiction_velocity, modulus, smoothing, threshold, padding, max_alignment, length_scale);
-                let Self { model, friction_smoothing, friction_normal, .. } = *self;
-                let numbers = numbers.collect();
-                Choices { model, friction_smoothing, friction_normal, numbers, ..Choices::default() }
+                    stiction_velocity, modulus, smoothing, threshold, padding, max_alignment, length_scale,
+                    static_friction, transition_velocity, damping, damping_depth, restitution,
+                    normal_transition_velocity, bulk_modulus, shear_modulus, layer_depth);
+                let Self { model, friction_smoothing, friction_normal, cone, .. } = *self;
+                let lists = [(&SOLREF[..], &self.solref), (&SOLIMP[..], &self.solimp)];
+                let listed = lists.into_iter().flat_map(|(keys, list)| {
+                    keys.iter().copied().zip(list.iter().flat_map(Numbers::as_slice).copied())
+                });
+                let lengths = lists.map(|(_, list)| list.as_ref().map(|list| list.as_slice().len()));
+                let numbers = numbers.chain(listed).collect();
+                Choices { model, friction_smoothing, friction_normal, cone, numbers, lengths, ..Choices::default() }
             }
         }
     };

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::values::Seeds;
-use super::{Body, Pin, Shape};
+use super::{Attach, Body, Numbers, Pin, Shape};
 use crate::dynamics::SoftParameters;
 use crate::energy::{Elastic, Solid};
 use crate::geometry::{Mesh, SoftSkin};
@@ -36,8 +36,14 @@ impl<T: Real> Seeds<'_, T> {
         pose: Pose<T>,
     ) -> (SoftParameters<T>, T, Vec<Vec3<T>>) {
         let (material, table) = (body.material.unwrap_or_default(), &[&body.name, "material"]);
+        let [metre, _, newton, _] = self.units.of_si();
         let [young, poisson, damping] = [
-            ("young", material.young),
+            (
+                "young",
+                material
+                    .given_young()
+                    .unwrap_or(material.young * newton / metre.powi(self.dimension as i32 - 1)),
+            ),
             ("poisson", material.poisson),
             ("damping", material.damping),
         ]
@@ -79,15 +85,38 @@ impl<T: Real> Seeds<'_, T> {
     }
 }
 
-impl Pin {
-    /// The vertices that lie in the box, give or take rounding.
-    pub(super) fn held<T: Real>(&self, positions: &[Vec3<T>]) -> impl Iterator<Item = usize> {
-        let slack = 1e-12 * positions.iter().map(|x| x.value().max_abs()).fold(0.0, f64::max);
-        let ranges = || self.min.as_slice().iter().zip(self.max.as_slice()).enumerate();
-        (0..positions.len()).filter(move |&vertex| {
-            ranges().all(|(axis, (min, max))| {
-                (min - slack..=max + slack).contains(&positions[vertex][axis].value())
-            })
+pub const HOLDS_NOTHING: &str =
+    "holds no vertex: none starts between `min` and `max`, in the world frame";
+
+/// The vertices that lie in a box, give or take rounding.
+fn within<'a, T: Real>(
+    min: &'a Numbers,
+    max: &'a Numbers,
+    positions: &'a [Vec3<T>],
+) -> impl Iterator<Item = usize> + 'a {
+    let slack = 1e-12 * positions.iter().map(|x| x.value().max_abs()).fold(0.0, f64::max);
+    (0..positions.len()).filter(move |&vertex| {
+        let mut ranges = min.as_slice().iter().zip(max.as_slice()).enumerate();
+        ranges.all(|(axis, (min, max))| {
+            (min - slack..=max + slack).contains(&positions[vertex][axis].value())
         })
+    })
+}
+
+impl Pin {
+    pub(super) fn held<'a, T: Real>(
+        &'a self,
+        positions: &'a [Vec3<T>],
+    ) -> impl Iterator<Item = usize> + 'a {
+        within(&self.min, &self.max, positions)
+    }
+}
+
+impl Attach {
+    pub(super) fn held<'a, T: Real>(
+        &'a self,
+        positions: &'a [Vec3<T>],
+    ) -> impl Iterator<Item = usize> + 'a {
+        within(&self.min, &self.max, positions)
     }
 }

@@ -175,8 +175,15 @@ impl Scene {
     }
 
     fn same_as(&self, other: &Self) -> bool {
-        (&self.simulation, &self.contact, &self.bodies, &self.pairs)
-            == (&other.simulation, &other.contact, &other.bodies, &other.pairs)
+        (self.units, &self.simulation, &self.contact, &self.bodies, &self.pairs, &self.joints)
+            == (
+                other.units,
+                &other.simulation,
+                &other.contact,
+                &other.bodies,
+                &other.pairs,
+                &other.joints,
+            )
     }
 
     /// A file that the scene names.
@@ -196,6 +203,7 @@ impl Scene {
             ("pair", Some(index)) => {
                 drop(keys.splice(1..2, self.pairs[index].bodies.iter().map(String::as_str)))
             }
+            ("joint", Some(index)) => keys[1] = &self.joints[index].name,
             _ => {}
         }
         let edited = self.edits.iter().any(|edit| place.starts_with(&edit.place));

@@ -1,5 +1,6 @@
 //! What no parameter changes: each body's meshes, and what its contacts need of it.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
@@ -22,7 +23,13 @@ pub struct Form {
     /// Of each of its shapes that is a hull or a mesh.
     pub surfaces: Vec<Option<Arc<Boundary>>>,
     pub distance: Option<DistanceFunction>,
-    /// Whether it may have `hydroelastic` contact, and whether it is compliant in that.
+    /// Among the model's.
+    pub nodes: Range<usize>,
+    /// The body of each of its `attach`.
+    pub attached_to: Vec<usize>,
+    /// The contact models that it may have: its own, and those of its listed pairs.
+    pub models: Vec<ContactModel>,
+    /// Whether it may have patches, and whether it is compliant in them.
     pub in_patches: bool,
     pub field: bool,
     /// Whether it may have `penalty` contact.
@@ -41,26 +48,51 @@ pub struct Topology {
     pub forms: Vec<Form>,
     /// The bodies of each listed pair, in the order that contact takes them.
     pub pairs: Vec<[u32; 2]>,
+    /// The parent, unless it is the world, and the child of each joint.
+    pub joints: Vec<[Option<usize>; 2]>,
 }
 
 impl Scene {
     pub(super) fn topology(&self) -> Checked<Topology> {
         self.check()?;
-        let pairs = self.listed_bodies()?;
-        let having = |model: ContactModel| {
-            let mut having: Vec<_> =
-                self.bodies.iter().map(|body| self.model_of(body).0 == model).collect();
-            let listed =
-                self.pairs.iter().zip(&pairs).filter(|(pair, _)| pair.model == Some(model));
-            listed.flat_map(|(_, ends)| ends).for_each(|&body| having[body as usize] = true);
-            having
+        let all = || self.bodies.iter().map(|body| body.name.as_str());
+        let names: FxHashMap<&str, usize> = all().zip(0..).collect();
+        let find = |name: &str, place: String| match names.get(name) {
+            Some(body) => Ok(*body),
+            None => fault(place, format!("names no body `{name}`{}", suggestion(name, all()))),
         };
-        let models =
-            having(ContactModel::Hydroelastic).into_iter().zip(having(ContactModel::Penalty));
-        let forms = models.enumerate().map(|(index, (in_patches, in_penalty))| {
-            self.body_form(index, Form { in_patches, in_penalty, ..Form::default() })
-        });
-        let mut forms: Vec<Form> = forms.collect::<Checked<_>>()?;
+        let (pairs, joints) = (self.listed_bodies(find)?, self.jointed_bodies(find)?);
+        let mut models: Vec<_> =
+            self.bodies.iter().map(|body| vec![self.model_of(body).0]).collect();
+        for (pair, ends) in self.pairs.iter().zip(&pairs) {
+            for &body in ends {
+                let own = &mut models[body as usize];
+                own.extend(pair.model.filter(|model| !own.contains(model)));
+            }
+        }
+        let mut forms: Vec<Form> = Vec::new();
+        for (index, (body, models)) in self.bodies.iter().zip(models).enumerate() {
+            let attached = body.attach.iter().enumerate().map(|(number, attach)| {
+                let place = format!("body.{index}.attach.{number}.body");
+                match find(&attach.body, place.clone())? {
+                    to if self.bodies[to].kind == BodyKind::Soft => {
+                        fault(place, "must be a body that is not soft")
+                    }
+                    to => Ok(to),
+                }
+            });
+            let form = Form {
+                attached_to: attached.collect::<Checked<_>>()?,
+                in_patches: models.iter().any(|model| model.has_fields()),
+                in_penalty: models.contains(&ContactModel::Penalty),
+                models,
+                ..Form::default()
+            };
+            let (form, first) =
+                (self.body_form(index, form)?, forms.last().map_or(0, |last| last.nodes.end));
+            let nodes = first..first + form.mesh.as_ref().map_or(2, |mesh| mesh.vertices.len());
+            forms.push(Form { nodes, ..form });
+        }
 
         let mut shapes = self
             .bodies
@@ -87,26 +119,24 @@ impl Scene {
             (form.meets_any_shape, form.crowded, form.soft_edges) =
                 (any_shape, crowded, soft_edges);
         }
-        Ok(Topology { forms, pairs })
+        Ok(Topology { forms, pairs, joints })
     }
 
-    fn listed_bodies(&self) -> Checked<Vec<[u32; 2]>> {
-        let all = || self.bodies.iter().map(|body| body.name.as_str());
-        let names: FxHashMap<&str, u32> = all().zip(0..).collect();
+    fn listed_bodies(
+        &self,
+        find: impl Fn(&str, String) -> Checked<usize>,
+    ) -> Checked<Vec<[u32; 2]>> {
         let pairs = self.pairs.iter().enumerate().map(|(index, pair)| {
-            let find = |name: &str| match names.get(name) {
-                Some(body) => Ok(*body),
-                None => fault(
-                    format!("pair.{index}.bodies"),
-                    format!("names no body `{name}`{}", suggestion(name, all())),
-                ),
-            };
-            Ok(crate::Model::ordered(
-                |body| self.bodies[body].kind,
-                [find(&pair.bodies[0])?, find(&pair.bodies[1])?],
-            ))
+            let [a, b] =
+                pair.bodies.each_ref().map(|name| find(name, format!("pair.{index}.bodies")));
+            Ok(self.ordered([a?, b?]))
         });
         pairs.collect()
+    }
+
+    /// Two bodies in the order that contact takes them.
+    pub(super) fn ordered(&self, pair: [usize; 2]) -> [u32; 2] {
+        crate::Model::ordered(|body| self.bodies[body].kind, pair.map(|body| body as u32))
     }
 
     /// Adds a body's meshes to its form.

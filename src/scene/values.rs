@@ -3,10 +3,12 @@
 //! Each of the scene's numbers passes through [`Seeds`] under its path. That one hook gives every
 //! number a sensitivity, reads its value, and lists the paths that there are.
 
+use rustc_hash::FxHashSet;
+
 use super::parts::Shared;
 use super::topology::{Form, Topology};
-use super::{Body, Numbers, Scene};
-use crate::dynamics::{BodyKind, BodyParameters, Motion, Parameters, Waypoint};
+use super::{Body, Numbers, Scene, Units};
+use crate::dynamics::{BodyKind, BodyParameters, JointMemory, Motion, Parameters, Waypoint};
 
 use crate::geometry::Distribution;
 use crate::math::{Pose, Quat, Real, Vec3};
@@ -25,6 +27,9 @@ pub fn spells(keys: &[&str], path: &str) -> bool {
 
 pub struct Seeds<'a, T> {
     pub dimension: usize,
+    pub units: Units,
+    /// In a scene with joints, whose paths they would clash with.
+    pub body_names: FxHashSet<&'a str>,
     pub visit: &'a mut dyn FnMut(&[&str], T) -> T,
 }
 
@@ -35,7 +40,8 @@ fn component(values: &Option<Numbers>, index: usize) -> Option<f64> {
 impl Seeds<'_, f64> {
     /// Runs `work` on the scene's numbers as they are.
     pub fn plain<R>(dimension: usize, work: impl FnOnce(&mut Seeds<f64>) -> R) -> R {
-        work(&mut Seeds { dimension, visit: &mut |_, value| value })
+        let (units, body_names) = Default::default();
+        work(&mut Seeds { dimension, units, body_names, visit: &mut |_, value| value })
     }
 }
 
@@ -93,8 +99,9 @@ impl<T: Real> Seeds<'_, T> {
             .unwrap_or_else(|| Distribution::sum(solids));
         let (gyration, products) = solid.gyration();
         values.mass = self.mass(body, solid.volume);
-        values.moments =
-            self.axial(&[&body.name, "inertia"], &body.inertia, gyration * values.mass);
+        let unit = self.units.model_mass();
+        let usual = gyration * (values.mass * unit.recip());
+        values.moments = self.axial(&[&body.name, "inertia"], &body.inertia, usual).scaled(unit);
         if self.dimension == 2 {
             // Equal moments have no gyroscopic torque, like a body in the plane.
             values.moments = Vec3::from_fn(|_| values.moments.z);
@@ -109,13 +116,15 @@ impl<T: Real> Seeds<'_, T> {
         }
     }
 
+    /// In the model's unit.
     pub fn mass(&mut self, body: &Body, volume: T) -> T {
-        let table = &[body.name.as_str()];
+        let (table, [metre, kilogram, ..]) = (&[body.name.as_str()], self.units.of_si());
+        let water = 1000.0 * kilogram / metre.powi(self.dimension as i32);
         let mass = body.mass.map_or_else(
-            || self.number(table, "density", body.density.unwrap_or(1000.0)) * volume,
+            || self.number(table, "density", body.density.unwrap_or(water)) * volume,
             T::of,
         );
-        self.seed(table, "mass", mass)
+        self.seed(table, "mass", mass) * self.units.model_mass()
     }
 
     fn path(
@@ -155,11 +164,19 @@ impl Scene {
         topology: &Topology,
         visit: &mut dyn FnMut(&[&str], T) -> T,
     ) -> Parameters<T> {
-        let seeds = &mut Seeds { dimension: self.dimension(), visit };
-        let down = Vec3::axis(self.dimension() - 1).scaled(-9.81);
+        let names =
+            self.bodies.iter().filter(|_| !self.joints.is_empty()).map(|body| body.name.as_str());
+        let seeds = &mut Seeds {
+            dimension: self.dimension(),
+            units: self.units,
+            body_names: names.collect(),
+            visit,
+        };
+        let [metre, .., second] = self.units.of_si();
+        let down = Vec3::axis(self.dimension() - 1).scaled(-9.81 * metre / (second * second));
         let gravity = seeds.vector(&["simulation", "gravity"], &self.simulation.gravity, down);
-        let (positions, orientations, velocities, forces) = Default::default();
-        let mut start = Motion { positions, orientations, velocities, forces };
+        let (positions, orientations, velocities, forces, joints) = Default::default();
+        let mut start = Motion { positions, orientations, velocities, forces, joints };
         let mut shared = Shared::default();
         let bodies: Vec<_> = self
             .bodies
@@ -172,6 +189,8 @@ impl Scene {
             [[own, theirs], [theirs, own]].map(|laws| self.pair_law(pair, laws, seeds))
         });
         let pairs = pairs.collect();
+        let joints = self.joint_parameters(topology, &bodies, &start, seeds);
+        start.joints = vec![JointMemory::unloaded(0.0, 1.0); joints.len()];
         let customs = self.energies.iter().map(|energy| {
             let values = energy
                 .parameters
@@ -187,7 +206,7 @@ impl Scene {
             (values.collect(), energy.points.iter().map(offset).collect())
         });
         let one_law = bodies.iter().all(|body| body.law.equals(bodies[0].law));
-        Parameters { gravity, bodies, pairs, one_law, customs: customs.collect(), start }
+        Parameters { gravity, bodies, pairs, one_law, customs: customs.collect(), joints, start }
     }
 
     /// Also adds the body's nodes to `start`.
@@ -247,6 +266,8 @@ impl Scene {
         }
         if body.kind == BodyKind::Rigid {
             seeds.weigh(body, &mut values);
+            let free = body.freedom(self.dimension()).map(Vec3::of);
+            (velocity, spin) = (velocity.times(free[0]), spin.times(free[1]));
             values.torque = seeds.axial(&[name, "torque"], &body.torque, zero);
         } else if body.kind == BodyKind::Scripted {
             (origin, orientation) = values.scripted_pose(0.0);

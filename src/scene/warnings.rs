@@ -2,9 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use super::laws::PENALTY_KEYS;
 use super::topology::{Form, Topology};
-use super::{Body, ContactModel, Pair, Scene, Shape};
+use super::{Analysis, Body, ContactModel, Integrator, Numbers, Pair, Scene, Shape};
 use crate::dynamics::{BodyParameters, Model};
 
 pub fn warnings(scene: &Scene, model: &Model, topology: &Topology) -> Vec<String> {
@@ -12,6 +11,7 @@ pub fn warnings(scene: &Scene, model: &Model, topology: &Topology) -> Vec<String
         sieves(model, topology),
         impossible_inertias(model),
         unused_fields(scene, topology),
+        unused_settings(scene, model),
         ghosts(scene, topology),
         fine_meshes(scene, topology),
     ]
@@ -74,25 +74,58 @@ fn unused_fields(scene: &Scene, topology: &Topology) -> Vec<String> {
                 table.collider.map(|_| "collider"),
                 table.friction_normal.map(|_| "friction_normal"),
             ];
-            table.numbers.into_iter().map(|number| number.0).chain(flags.into_iter().flatten())
+            table
+                .numbers
+                .into_iter()
+                .filter_map(|number| number.0.split('.').next())
+                .chain(flags.into_iter().flatten())
         })
         .collect();
-    let any = |holds: fn(&Form) -> bool| topology.forms.iter().any(holds);
-    let needed = |key: &str| match key {
-        "resolution" if any(|form| form.in_penalty || form.mesh.is_some()) => None,
-        "modulus" | "resolution" | "slab_thickness" => {
-            (!any(|form| form.in_patches)).then_some("hydroelastic")
-        }
-        _ if PENALTY_KEYS.contains(&key) || ["collider", "friction_normal"].contains(&key) => {
-            (!any(|form| form.in_penalty)).then_some("penalty")
-        }
-        _ => None,
+    let models: Vec<_> = topology.forms.iter().flat_map(|form| &form.models).collect();
+    let has_soft = topology.forms.iter().any(|form| form.mesh.is_some());
+    let unused = keys.into_iter().filter(|key| {
+        !(models.iter().any(|model| model.uses(key)) || (*key == "resolution" && has_soft))
+    });
+    let warning = |key: &str| {
+        let users = ContactModel::ALL.into_iter().filter(|model| model.uses(key));
+        let users: Vec<_> = users.map(|model| format!("\"{}\"", model.name())).collect();
+        format!("`{key}` has no effect without `model = {}`", users.join(" or "))
     };
-    keys.into_iter()
-        .filter_map(|key| {
-            Some(format!("`{key}` has no effect without `model = \"{}\"`", needed(key)?))
-        })
-        .collect()
+    unused.map(warning).collect()
+}
+
+/// A warning for each setting that the stepping or the analysis leaves aside.
+fn unused_settings(scene: &Scene, model: &Model) -> Vec<String> {
+    let settings = &model.settings;
+    let moving =
+        scene.bodies.iter().flat_map(|body| [&body.velocity, &body.angular_velocity]).flatten();
+    let weaker = model
+        .parameters
+        .bodies
+        .iter()
+        .map(|body| &body.law)
+        .chain(model.parameters.pairs.iter().flatten());
+    let cases = [
+        (
+            settings.integrator != Integrator::BackwardEuler
+                && (settings.accuracy.is_some() || settings.is_static()),
+            "`integrator` is for fixed steps of a dynamic analysis: give a `time_step` and no `accuracy`",
+        ),
+        (
+            settings.is_static() && moving.flat_map(Numbers::as_slice).any(|x| *x != 0.0),
+            "a static analysis starts from rest, so the bodies' velocities have no effect",
+        ),
+        (
+            settings.analysis == Analysis::Static
+                && model.keyframes.last().is_some_and(|time| *time > 0.0),
+            "a static analysis takes paths and drives at time 0; `analysis = \"quasi-static\"` follows them",
+        ),
+        (
+            weaker.into_iter().any(|law| law.breakaway.coefficient < law.friction.coefficient),
+            "`static_friction` has no effect where it is below `friction`",
+        ),
+    ];
+    cases.into_iter().filter(|case| case.0).map(|case| case.1.into()).collect()
 }
 
 /// A warning for each body with a moment of inertia over the sum of the other two, as no real one has.
@@ -127,8 +160,10 @@ fn sieves(model: &Model, topology: &Topology) -> Vec<String> {
             }) && model.may_touch([soft as u32, *other as u32])
         })?;
         Some(format!(
-            "`{}` can pass between the vertices of `{}`, which are up to {spacing:.3} m apart; give that more cells",
-            small.name, layout.name
+            "`{}` can pass between the vertices of `{}`, which are up to {spacing:.3} {} apart; give that more cells",
+            small.name,
+            layout.name,
+            model.units.length.symbol()
         ))
     };
     topology.forms.iter().enumerate().filter_map(warning).collect()

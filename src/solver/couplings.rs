@@ -55,7 +55,7 @@ impl Couplings {
         for (link, stiffness) in &matrix.links {
             for lane in (0..LANES).filter(|&lane| link.nodes[0][lane] != NO_NODE) {
                 let stiffness = stiffness.lane(lane) * mesh.scale;
-                if stiffness.0[0].x + stiffness.0[1].y + stiffness.0[2].z != 0.0 {
+                if stiffness.trace() != 0.0 {
                     self.add_link([link.end(0, lane), link.end(1, lane)], &stiffness, &mesh.places);
                 }
             }

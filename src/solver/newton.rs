@@ -34,6 +34,8 @@ pub struct Problem<'a, 'e> {
     pub tolerance: f64,
     /// Whether the sum is convex with its loads held.
     pub convex: bool,
+    /// Whether any energy has multipliers.
+    pub constrained: bool,
     /// The velocity whose rounding error limits the solve, where that is more than the unknowns'.
     pub rounding_scale: f64,
 }
@@ -83,7 +85,9 @@ impl Newton {
 
             problem.energies.iter_mut().for_each(|energy| energy.refresh(weight));
             let first = self.iterations;
-            let Some(progress) = self.minimise_held(problem, v, weight) else { return false };
+            let Some(progress) = self.minimise_held(problem, v, weight, error) else {
+                return false;
+            };
             let watched = problem.method == Method::Ssor && self.iterations >= FULL_UNTIL;
             if watched {
                 self.start.clone_from(&self.gradient);
@@ -132,9 +136,12 @@ impl Newton {
         problem: &mut Problem,
         v: &mut [Vec3],
         weight: f64,
+        actual_error: f64,
     ) -> Option<Progress> {
         let mut error = self.evaluate_loaded(problem, v, Loads::Held);
-        let goal = (REFRESH_AFTER * error).max(0.5 * weight * problem.tolerance);
+        // A refresh of the joints' multipliers makes the residual far larger than the true one.
+        let size = if problem.constrained { error.min(actual_error) } else { error };
+        let goal = (REFRESH_AFTER * size).max(0.5 * weight * problem.tolerance);
         while self.iterations < MOST_ITERATIONS && error.is_finite() {
             self.iterations += 1;
             self.find_direction(problem, v, (0.5 * problem.tolerance / error).clamp(0.1, 0.3))?;
@@ -253,13 +260,26 @@ impl Newton {
         }
         problem.unknowns.restrict(&mut self.gradient);
         let error = problem.norm.of(&self.gradient, v);
-        if error.is_nan() { f64::INFINITY } else { error }
+        if error.is_nan() {
+            return f64::INFINITY;
+        }
+        if problem.constrained && loads == Loads::Actual {
+            return problem
+                .energies
+                .iter()
+                .fold(error, |most, energy| energy.violation().max(most));
+        }
+        error
     }
 
     /// Assembles a matrix at the last velocities evaluated, and gets ready to solve with it.
     pub fn linearise(&mut self, problem: &mut Problem, v: &[Vec3], curvature: Curvature) -> bool {
         let symmetric = curvature != Curvature::Jacobian;
         self.linear.reset(v.len(), symmetric, std::mem::take(&mut self.keep_mesh));
+        if problem.constrained && !symmetric {
+            problem.energies.iter_mut().for_each(|energy| energy.recentre(&mut self.gradient));
+            problem.unknowns.restrict(&mut self.gradient);
+        }
         for energy in problem.energies.iter_mut() {
             energy.hessian(v, curvature, &mut self.linear.matrix);
         }

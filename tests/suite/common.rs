@@ -1,6 +1,6 @@
 use osculate::{
-    Body, BodyId, BodyState, ContactModel, ContactSettings, Model, Probe, Scene, Shape, Simulation,
-    Vec3,
+    Body, BodyId, BodyState, ContactModel, ContactSettings, Joint, JointId, Model, Probe, Scene,
+    Shape, Simulation, Vec3,
 };
 
 pub const G: f64 = 9.81;
@@ -162,4 +162,39 @@ pub fn first_touch(model: &Model, [x, y]: [f64; 2]) -> f64 {
 pub fn refusal<T: std::fmt::Debug>(outcome: osculate::Result<T>, parts: &[&str]) {
     let Err(osculate::Error::Input(message)) = outcome else { panic!("accepted: {outcome:?}") };
     assert!(parts.iter().all(|part| message.contains(part)), "`{message}` lacks one of {parts:?}");
+}
+
+/// A floor with this model at its defaults, and one body.
+pub fn under(model: ContactModel, duration: f64, body: Body) -> (Scene, BodyId) {
+    let mut scene = Scene::new(duration);
+    scene.contact.model = Some(model);
+    scene.add(Body::fixed("floor", Shape::plane()));
+    let body = scene.add(body);
+    (scene, body)
+}
+
+/// A rod of 1 kg and 1 m that hangs from a hinge at the origin, swung out by an angle about y.
+pub fn pendulum(duration: f64, angle: f64) -> (Scene, BodyId, JointId) {
+    let (mut scene, (sin, cos), (half_sin, half_cos)) =
+        (Scene::new(duration), angle.sin_cos(), (0.5 * angle).sin_cos());
+    let rod = Body::rigid("rod", Shape::cuboid([0.02, 0.02, 1.0])).mass(1.0).position([
+        -0.5 * sin,
+        0.0,
+        -0.5 * cos,
+    ]);
+    let rod = scene.add(rod.orientation([half_cos, 0.0, half_sin, 0.0]));
+    let hinge = scene
+        .add_joint(Joint::revolute("hinge", "world", "rod").anchor([0.0; 3]).axis([0.0, 1.0, 0.0]));
+    (scene, rod, hinge)
+}
+
+/// That rod's moment of inertia about its hinge.
+pub const ROD_INERTIA: f64 = (1.0 + 0.02 * 0.02) / 12.0 + 0.25;
+
+/// A thin bar between two points.
+pub fn bar(name: &str, from: Vec3, to: Vec3) -> Body {
+    let (along, middle) = ((to - from).unit(), (from + to) * 0.5);
+    let body =
+        Body::rigid(name, Shape::capsule(0.01, (to - from).norm())).position(middle.to_array());
+    body.orientation([1.0 + along.z, -along.y + 1e-9, along.x, 0.0])
 }

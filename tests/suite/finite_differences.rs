@@ -13,7 +13,7 @@ use crate::meshes::*;
 const SHIFTS: [f64; 6] = [1e-6, 1e-5, 1e-4, 1e-7, 1e-8, 1e-3];
 
 /// Compares the derivatives of a body's pose, velocities and force with central differences.
-fn check(scene: &Scene, body: BodyId, step: f64, paths: &[&str]) {
+pub fn check(scene: &Scene, body: BodyId, step: f64, paths: &[&str]) {
     let mut scene = scene.clone();
     (scene.simulation.time_step, scene.simulation.tolerance) = (Some(step), Some(1e-12));
     let simulation = run_with(&scene, paths);
@@ -53,7 +53,7 @@ fn check(scene: &Scene, body: BodyId, step: f64, paths: &[&str]) {
     }
 }
 
-fn tossed(shape: Shape) -> Body {
+pub fn tossed(shape: Shape) -> Body {
     let body = Body::rigid("it", shape)
         .mass(0.37)
         .position([0.0, 0.0, 0.15])

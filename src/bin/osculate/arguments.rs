@@ -64,6 +64,9 @@ pub struct Run {
     /// Write the trajectory
     #[arg(long, value_name = "FILE")]
     pub csv: Option<PathBuf>,
+    /// Write the energy ledger over time, as CSV
+    #[arg(long, value_name = "FILE")]
+    pub energy: Option<PathBuf>,
     /// Write the hydroelastic patches at the end, with their pressure and slip, as CSV
     #[arg(long, value_name = "FILE")]
     pub patches: Option<PathBuf>,
@@ -107,10 +110,10 @@ pub struct Calibrate {
     /// The restitution to reach: in the body's first impact, or head-on at SPEED
     #[arg(long, value_name = "E[@SPEED]", allow_hyphen_values = true)]
     pub restitution: Vec<Restitution>,
-    /// The duration of the first restitution's impact, in seconds
+    /// The duration of the first restitution's impact
     #[arg(long, value_name = "S", conflicts_with = "data", allow_hyphen_values = true)]
     pub contact_time: Option<f64>,
-    /// Its deepest overlap, in metres
+    /// Its deepest overlap
     #[arg(long, value_name = "M", conflicts_with = "data", allow_hyphen_values = true)]
     pub peak_depth: Option<f64>,
     /// CSV recordings, or folders of them

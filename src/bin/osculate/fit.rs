@@ -25,7 +25,7 @@ pub fn calibrate(arguments: &Calibrate) -> Result<()> {
             peak_depth: *peak_depth,
         })
     } else {
-        calibration.to_recordings(&Recording::read_all(data, body)?)
+        calibration.to_recordings(&Recording::read_all_in(data, body, scene.units)?)
     }?;
     drop(calibration);
 
@@ -64,14 +64,18 @@ fn describe(fitted: &Fitted) -> String {
 
 pub fn evaluate(Evaluate { body, data, common }: &Evaluate) -> Result<()> {
     let scene = common.start()?;
-    let errors = calibrate::evaluate(&scene, scene.body(body)?, &Recording::read_all(data, body)?)?;
+    let errors = calibrate::evaluate(
+        &scene,
+        scene.body(body)?,
+        &Recording::read_all_in(data, body, scene.units)?,
+    )?;
     print(common.json, &errors, || {
         let shown = |error: Option<f64>, unit| {
             error.map_or("not recorded".into(), |error| format!("{} {unit}", rounded(error)))
         };
         format!(
             "position error: {}\nrotation error: {}\n",
-            shown(errors.position_error, "m"),
+            shown(errors.position_error, scene.units.length.symbol()),
             shown(errors.rotation_error, "rad")
         )
     })

@@ -1,6 +1,6 @@
 use std::time::Instant;
 
-use osculate::report::{PatchTable, StressTable, Summary, Trajectory, rounded};
+use osculate::report::{EnergyTable, PatchTable, StressTable, Summary, Trajectory, rounded};
 use osculate::{Result, Scene, Simulation};
 
 use crate::arguments::Run;
@@ -15,16 +15,16 @@ pub fn run(arguments: &Run) -> Result<()> {
     warn_of_overlap(&simulation);
     let mut table =
         arguments.csv.as_ref().map(|path| Trajectory::create(path, &simulation)).transpose()?;
-
+    let mut ledger = arguments.energy.as_deref().map(EnergyTable::create).transpose()?;
     let patches = arguments.patches.as_deref().map(PatchTable::create).transpose()?;
-
     let stresses = arguments.stress.as_deref().map(StressTable::create).transpose()?;
 
     let (progress, duration) = (Progress::bar(), simulation.model().duration());
     let (mut outcome, mut batch) = (Ok(()), 1);
     while outcome.is_ok() {
-        if let Some(table) = table.as_mut().filter(|_| simulation.is_output_time()) {
-            table.add(&simulation)?;
+        if simulation.is_output_time() {
+            table.as_mut().map_or(Ok(()), |table| table.add(&simulation))?;
+            ledger.as_mut().map_or(Ok(()), |ledger| ledger.add(&simulation))?;
         }
         if simulation.is_finished() {
             break;
@@ -33,28 +33,43 @@ pub fn run(arguments: &Run) -> Result<()> {
         let (began, mut left) = (Instant::now(), batch);
         outcome = simulation.run_while(|simulation| {
             left -= 1;
-            left > 0 && !(table.is_some() && simulation.is_output_time())
+            left > 0 && !((table.is_some() || ledger.is_some()) && simulation.is_output_time())
         });
         batch = ((0.05 * (batch - left) as f64 / began.elapsed().as_secs_f64()) as u64)
             .clamp(1, 8 * batch.min(1 << 20));
-        progress.report(simulation.time() / duration, || format!("t = {:.3} s", simulation.time()));
+        progress.report(simulation.time() / duration, || {
+            format!("t = {:.3} {}", simulation.time(), scene.units.time.symbol())
+        });
     }
     drop(progress);
 
     // A run that failed still gives all that it computed.
     let written = table
         .map_or(Ok(()), Trajectory::finish)
+        .and(ledger.map_or(Ok(()), EnergyTable::finish))
         .and(patches.map_or(Ok(()), |table| table.finish(&simulation)))
         .and(stresses.map_or(Ok(()), |table| table.finish(&simulation)));
     let summary = Summary::new(&simulation, setup_seconds);
     print(arguments.common.json, &summary, || summary.to_string())?;
+    summary.advice().inspect(|advice| eprintln!("note: {advice}"));
     outcome.and(written).and(warn_of_chaos(&scene, &simulation))
 }
 
 fn warn_of_overlap(simulation: &Simulation) {
-    let model = simulation.model();
-    let overlaps: Vec<_> =
-        simulation.contacts().into_iter().filter(|contact| contact.penetration > 1e-9).collect();
+    let (model, length) = (simulation.model(), simulation.model().units().length);
+    if let Some((depth, bodies)) = simulation.parted_at_start() {
+        let [first, second] = bodies.map(|body| model.name(body));
+        eprintln!(
+            "warning: `{first}` starts {} {} inside `{second}`, and is moved clear",
+            rounded(depth),
+            length.symbol()
+        );
+    }
+    let overlaps: Vec<_> = simulation
+        .contacts()
+        .into_iter()
+        .filter(|contact| contact.penetration > 1e-9 * length.in_si_unit())
+        .collect();
     let Some(deepest) = overlaps.iter().max_by(|a, b| a.penetration.total_cmp(&b.penetration))
     else {
         return;
@@ -66,8 +81,9 @@ fn warn_of_overlap(simulation: &Simulation) {
         String::new()
     };
     eprintln!(
-        "warning: `{first}` starts {} m inside `{second}`{others}",
-        rounded(deepest.penetration)
+        "warning: `{first}` starts {} {} inside `{second}`{others}",
+        rounded(deepest.penetration),
+        length.symbol()
     );
 }
 
@@ -87,7 +103,10 @@ fn warn_of_chaos(scene: &Scene, simulation: &Simulation) -> Result<()> {
             .iter()
             .map(|slope| slope.position.max_abs())
             .fold(0.0, f64::max);
-        if 0.01 * value * steepest > moved && moved > 1e-3 && !path.contains(".shape") {
+        if 0.01 * value * steepest > moved
+            && moved > 1e-3 * scene.units.length.in_si_unit()
+            && !path.contains(".shape")
+        {
             eprintln!(
                 "warning: the motion is chaotic: its sensitivity to `{path}` holds for tiny changes alone"
             );

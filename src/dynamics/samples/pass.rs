@@ -103,7 +103,7 @@ impl<'a, T: Real> Scenery<'a, T> {
             }
             _ => (zero, zero),
         };
-        let mut law = self.model.pass_law(self.parameters, self.bodies, reversed);
+        let mut law = *self.model.pass_law(self.parameters, self.bodies, reversed);
         let values = &self.parameters.bodies[self.bodies[own] as usize];
         let is_cloud = values
             .parts

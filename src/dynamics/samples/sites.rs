@@ -81,8 +81,9 @@ impl<T: Real> Pass<'_, T> {
             if matches!(source.role, Role::Cluster { .. }) { T::of(1.0) } else { pressure };
         (site.law, site.friction) = (self.law.normal, self.law.friction);
         if self.law.model != ContactModel::Penalty {
-            site.law.stiffness = site.law.stiffness * weight * pressure * share
-                / (self.sampled.mean_weight() * SAMPLES_A_POINT);
+            let points = weight * pressure * share / (self.sampled.mean_weight() * SAMPLES_A_POINT);
+            (site.law.stiffness, site.law.damping) =
+                (site.law.stiffness * points, site.law.damping * points);
             return;
         }
         if let Surface::Rigid(.., Some(samples)) = self.sampled {

@@ -69,6 +69,11 @@ impl Elasticity {
         }
     }
 
+    /// The energy that damping takes at the velocities last evaluated.
+    pub fn damping_loss(&self) -> f64 {
+        self.solids.iter().map(|(solid, _, start)| solid.damping_loss(self.moved(*start))).sum()
+    }
+
     fn moved(&self, start: usize) -> Moved<'_> {
         Moved {
             positions: &self.positions[start..],

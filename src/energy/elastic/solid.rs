@@ -4,7 +4,7 @@ use std::sync::{Arc, OnceLock};
 
 use super::material::{Elastic, MaterialModel};
 use super::packing::{EDGES, Group, Packing};
-use super::terms::{Term, each_term};
+use super::terms::{Strain, Term, each_term};
 use crate::geometry::{Mesh, Simplex};
 use crate::math::{Block, LANES, Lanes, Mat3, Narrow, Real, Scalar, Vec3, vectorised, whole};
 
@@ -203,6 +203,26 @@ impl Solid<f64> {
                     }
                 }
                 whole(value).sum() / moved.step
+            },
+        )
+    }
+
+    /// The energy that the material's damping takes in the step.
+    pub(super) fn damping_loss(&self, moved: Moved) -> f64 {
+        if self.material.damping == 0.0 {
+            return 0.0;
+        }
+        vectorised(
+            #[inline(always)]
+            || {
+                let mut sum = Lanes::zero();
+                for group in &self.packing().groups {
+                    sum += self
+                        .group_term::<_, Strain<_>>(group, moved, 2.0, |lanes| lanes)
+                        .0
+                        .viscous_value();
+                }
+                whole(sum).sum()
             },
         )
     }

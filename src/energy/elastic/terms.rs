@@ -14,6 +14,11 @@ pub trait Term<T: Scalar> {
     /// At the end of a step of this length, over which F changed at `rate`.
     fn new(material: &Elastic<T>, f: Mat3<T>, rate: Mat3<T>, step: f64) -> Self;
     fn value(&self) -> T;
+    /// The part of the value that is damping's: half of what that takes in the step.
+    #[inline(always)]
+    fn viscous_value(&self) -> T {
+        T::zero()
+    }
     /// ∂ψ/∂F. Times g it is the gradient by that vertex.
     fn stress(&self) -> Mat3<T>;
     /// Changes the blocks so that their sum with the other terms' is positive semidefinite.
@@ -104,17 +109,13 @@ pub struct Strain<T> {
     /// ∂E/∂F is sym(fᵀ ·): this is F, or the identity.
     f: Mat3<T>,
     value: T,
+    viscous_value: T,
     /// S = ∂ψ/∂E, and its part in the Hessian.
     stress: Mat3<T>,
     tension: Mat3<T>,
     /// Lamé's constants of ∂S/∂E.
     mu: T,
     lambda: T,
-}
-
-#[inline(always)]
-fn trace<T: Scalar>(m: &Mat3<T>) -> T {
-    m.0[0].x + m.0[1].y + m.0[2].z
 }
 
 impl<T: Scalar> Term<T> for Strain<T> {
@@ -133,18 +134,25 @@ impl<T: Scalar> Term<T> for Strain<T> {
         let (rate, elastic) =
             ((rate + rate.transpose()) * half, f64::from(linear || model == MaterialModel::Stvk));
         let both = strain * T::of(elastic) + rate * damping;
-        let stress = both * (mu * 2.0) + Mat3::uniform(lambda * trace(&both));
-        let (swell, swelling) = (trace(&strain), trace(&rate));
-        let value = (mu * strain.norm_squared() + lambda * swell * swell * 0.5) * elastic
-            + (mu * rate.norm_squared() + lambda * swelling * swelling * 0.5) * damping * step;
+        let stress = both * (mu * 2.0) + Mat3::uniform(lambda * both.trace());
+        let (swell, swelling) = (strain.trace(), rate.trace());
+        let viscous_value =
+            (mu * rate.norm_squared() + lambda * swelling * swelling * 0.5) * damping * step;
+        let value =
+            (mu * strain.norm_squared() + lambda * swell * swell * 0.5) * elastic + viscous_value;
         let (f, tension) = if linear { (one, Mat3::zero()) } else { (f, stress) };
         let factor = damping * step.recip() + elastic;
-        Self { f, value, stress, tension, mu: mu * factor, lambda: lambda * factor }
+        Self { f, value, viscous_value, stress, tension, mu: mu * factor, lambda: lambda * factor }
     }
 
     #[inline(always)]
     fn value(&self) -> T {
         self.value
+    }
+
+    #[inline(always)]
+    fn viscous_value(&self) -> T {
+        self.viscous_value
     }
 
     #[inline(always)]
@@ -154,7 +162,7 @@ impl<T: Scalar> Term<T> for Strain<T> {
 
     #[inline(always)]
     fn make_convex(&mut self, _: bool) {
-        let mean = trace(&self.tension) * (1.0 / 3.0);
+        let mean = self.tension.trace() * (1.0 / 3.0);
         let spread = ((self.tension - Mat3::uniform(mean)).norm_squared() * (2.0 / 3.0)).sqrt();
         self.tension += Mat3::uniform((spread - mean).at_least(T::zero()));
     }

@@ -1,0 +1,124 @@
+//! Fixed steps, by the scene's integrator.
+
+use super::collision::Horizon;
+use super::model::{BodyKind, Integrator, Model};
+use super::record::Record;
+use super::stage::{Aim, Unsolved};
+use super::state::State;
+use super::stepper::{Course, Leg, Stepper};
+
+/// A step that does not converge is halved up to this many times.
+const MOST_HALVINGS: u32 = 12;
+/// Times within this share of a step or an output interval count as the same.
+pub const SAME_TIME: f64 = 0.01;
+/// BDF2 starts again after a step that was shorter than the next by more than this factor.
+const LARGEST_RATIO: f64 = 2.1;
+
+impl Stepper {
+    /// A step to `end`, in parts if a path or a drive changes its course on the way.
+    #[inline]
+    pub fn fixed_steps(
+        &mut self,
+        course: &mut Course,
+        state: &mut State,
+        end: f64,
+        record: &mut Record,
+    ) -> Result<(), Unsolved> {
+        let blur = SAME_TIME * course.model.settings.step;
+        while state.time < end {
+            let keyframe = course.model.next_keyframe(state.time + blur);
+            self.fixed_step(
+                course,
+                state,
+                if keyframe < end - blur { keyframe } else { end },
+                record,
+                0,
+            )?;
+        }
+        Ok(())
+    }
+
+    /// One step to `end`, in halves if it does not converge whole.
+    fn fixed_step(
+        &mut self,
+        course: &mut Course,
+        state: &mut State,
+        end: f64,
+        record: &mut Record,
+        halvings: u32,
+    ) -> Result<(), Unsolved> {
+        let (model, length) = (course.model, end - state.time);
+        // Times are rounded, and steps should not differ by that.
+        let usual = model.settings.step;
+        let step = if (length - usual).abs() < 1e-6 * usual { usual } else { length };
+        match self.attempt_fixed(course, state, step) {
+            Ok(()) => {
+                self.commit(model, state, end, record);
+                if model.settings.integrator == Integrator::Bdf2 {
+                    state.remember((!self.was_impact).then_some((step, &self.next)));
+                }
+                Ok(())
+            }
+            Err(bodies) if halvings == MOST_HALVINGS => Err(bodies),
+            Err(_) => {
+                record.statistics.retried_steps += 1;
+                self.fixed_step(course, state, end - 0.5 * length, record, halvings + 1)?;
+                self.fixed_step(course, state, end, record, halvings + 1)
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn attempt_fixed(
+        &mut self,
+        course: &mut Course,
+        state: &mut State,
+        step: f64,
+    ) -> Result<(), Unsolved> {
+        let (model, time) = (course.model, state.time);
+        state.drive(model, time, time + step);
+        course.solver.struck = false;
+        let (integrator, blur) = (model.settings.integrator, SAME_TIME * model.settings.step);
+        if integrator == Integrator::BackwardEuler || outruns(course, state, step) {
+            self.euler(course, state, Leg { step, end: time + step, aim: Aim::Positions })?;
+        } else {
+            let at_keyframe =
+                time > state.start_time && model.next_keyframe(time - blur) <= time + blur;
+            let earlier = state
+                .earlier
+                .as_ref()
+                .filter(|earlier| step <= LARGEST_RATIO * earlier.0 && !at_keyframe);
+            match (integrator, earlier) {
+                _ if at_keyframe && model.has_jumps() => course.solver.struck = true,
+                (Integrator::Midpoint, _) => self.midpoint(course, state, step)?,
+                (Integrator::Bdf2, Some((before, earlier))) => {
+                    self.bdf2(course, state, (*before, earlier), step)?
+                }
+                _ => self.sdirk2(course, state, step, None)?,
+            }
+        }
+        if course.solver.struck { self.impact(course, state, step, None) } else { Ok(()) }
+    }
+}
+
+/// Whether a step would carry a body so deep into another that, seen from there, it might be through.
+/// Backward Euler looks from where the bodies are, and stops it.
+fn outruns(course: &mut Course, state: &State, step: f64) -> bool {
+    let model: &Model = course.model;
+    let thinnest = model.bodies.iter().map(|body| body.thickness).fold(f64::INFINITY, f64::min);
+    let fast = model.bodies.iter().any(|body| {
+        let speed = |node: usize| state.motion.velocities[node].norm();
+        let spin =
+            if body.kind == BodyKind::Soft { 0.0 } else { speed(body.nodes.start + 1) * body.arm };
+        body.points().any(|node| (speed(node) + spin) * step > 0.25 * thinnest)
+    });
+    let (horizon, mut touches) =
+        (Horizon { travel: step, step, patches: None, ..Horizon::NOW }, Vec::new());
+    if fast {
+        course.solver.detector.detect(model, &state.motion, horizon, &state.touches, &mut touches);
+    }
+    touches.iter().any(|touch| {
+        let [own, theirs] = touch.bodies.map(|body| model.bodies[body as usize].thickness);
+        touch.at.depth.min(0.0) + step * touch.rate > 0.5 * own.min(theirs)
+    })
+}

@@ -1,0 +1,113 @@
+//! Reading a simulation's joints, and setting their drives.
+
+use super::joints::{JointId, JointKind};
+use super::model::Model;
+use super::parameters::Parameters;
+use super::simulation::Simulation;
+use super::state::Motion;
+use crate::error::{Result, refuse};
+use crate::math::{Real, Vec3};
+
+/// Where a joint stands and what it carries, or the derivatives of that by a parameter.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct JointState<T = f64> {
+    /// Zero at the start: a revolute joint's angle, with whole turns; a prismatic one's distance; a
+    /// planar one's two distances and angle; a ball's rotation vector. A fixed joint has none.
+    pub coordinates: Vec<T>,
+    /// Their rates. A ball's are the child's spin less the parent's, in the parent's frame of the joint.
+    pub rates: Vec<T>,
+    /// All that the joint exerts on its child, in the world frame.
+    pub force: Vec3<T>,
+    /// Likewise, about the child's anchor.
+    pub torque: Vec3<T>,
+    /// The drive's part of that, along the axis or about it.
+    pub drive_force: T,
+    /// How far the joint is from closed: a distance, with tilts counted at the bodies' size.
+    pub error: f64,
+}
+
+impl Model {
+    /// Every joint, in the scene's order.
+    pub fn joints(&self) -> impl Iterator<Item = JointId> + use<> {
+        (0..self.joints.partition_point(|joint| joint.vertex.is_none())).map(JointId)
+    }
+
+    /// A joint's name.
+    pub fn joint_name(&self, joint: JointId) -> &str {
+        &self.joints[joint.0].name
+    }
+
+    /// What a joint lets its child do.
+    pub fn joint_kind(&self, joint: JointId) -> JointKind {
+        self.joints[joint.0].kind
+    }
+
+    pub(super) fn joint_state<T: Real>(
+        &self,
+        parameters: &Parameters<T>,
+        motion: &Motion<T>,
+        joint: usize,
+    ) -> JointState<T> {
+        let (layout, memory) = (&self.joints[joint], &motion.joints[joint]);
+        let (mounting, [free, held]) =
+            (self.mounting(parameters, motion, joint), layout.kind.coordinates());
+        let posture = mounting.after(mounting.gather(&motion.velocities), 0.0);
+        let (mut coordinates, rates) = (posture.coordinates, posture.rates(&posture.velocities));
+        let misses =
+            held.iter().map(|&k| (coordinates[k / 3][k % 3].value() * layout.lever(k)).powi(2));
+        let error = misses.sum::<f64>().sqrt();
+        if layout.kind == JointKind::Ball {
+            coordinates[1] = posture.relative.rotation_vector();
+        }
+        let [coordinates, rates] =
+            [coordinates, rates].map(|six| free.iter().map(|k| six[k / 3][k % 3]).collect());
+        let [force, torque] = memory.loads.map(|load| -(posture.axes * load));
+        JointState { coordinates, rates, force, torque, drive_force: -memory.drive, error }
+    }
+}
+
+impl Simulation {
+    /// A joint's state.
+    pub fn joint(&self, joint: JointId) -> JointState {
+        self.model.joint_state(&self.model.parameters, &self.state.motion, joint.0)
+    }
+
+    /// Its derivative by a path that the model was built with.
+    pub fn joint_sensitivity(&self, joint: JointId, path: &str) -> Result<JointState> {
+        let (group, lane) = self.tangent_of(path)?;
+        let state = self.model.joint_state(
+            &self.model.tangents[group],
+            &self.state.tangents[group],
+            joint.0,
+        );
+        let [coordinates, rates] = [state.coordinates, state.rates]
+            .map(|list| list.iter().map(|x| x.tangents[lane]).collect());
+        let [force, torque] = [state.force, state.torque].map(|load| load.tangent(lane));
+        Ok(JointState {
+            coordinates,
+            rates,
+            force,
+            torque,
+            drive_force: state.drive_force.tangents[lane],
+            error: 0.0,
+        })
+    }
+
+    /// Sets a drive's target, in place of the scene's until it is set again. It is part of the state.
+    pub fn set_target(&mut self, joint: JointId, target: f64) -> Result<()> {
+        let (name, drive) =
+            (self.model.joint_name(joint), &self.model.parameters.joints[joint.0].drive);
+        if drive.as_ref().is_none_or(|drive| drive.gains.is_none()) {
+            refuse!("`{name}` cannot take a target: it needs a `drive` with a `stiffness`");
+        }
+        if !target.is_finite() {
+            refuse!("the target of `{name}` is not finite");
+        }
+        self.state.inputs.targets.resize(self.model.joints.len(), None);
+        if self.state.inputs.targets[joint.0].replace(target) != Some(target) {
+            self.state.disturb();
+        }
+        Ok(())
+    }
+}
