@@ -162,8 +162,11 @@ impl Calibration<'_> {
             .speed
             .map_or_else(|| trials[0].measure(&scene, &[]).map(|impact| impact.0.speed), Ok)?;
         let guess = dissipation_for_restitution(first.value, speed).ok();
-        let mut search =
-            self.search(scene, |path| guess.filter(|_| path.ends_with(".dissipation")))?;
+        let mut search = self.search(scene, |path| match path.rsplit('.').next() {
+            Some("dissipation") => guess,
+            Some("restitution") => Some(first.value),
+            _ => None,
+        })?;
 
         let stop = Stop { iterations: 60, cost: 1e-12, gain: 1e-6 };
         let squares = search.descend(stop, |search, scene| {

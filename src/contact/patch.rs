@@ -55,6 +55,8 @@ pub struct Spring<T = f64> {
     pub id: SiteId,
     pub at: Proximity<T>,
     pub stiffness: T,
+    /// The mean depth of its cluster, over its own.
+    pub weight: T,
 }
 
 /// Integrals over a cluster, with p the pressure and r from a point of it.
@@ -245,8 +247,9 @@ impl<T: Real> Cluster<T> {
             let arm = axes[0].scaled(x) + axes[1].scaled(y);
             let push = normal * force + normal.cross(arm) * twist;
             let weight = (flare * (x * x + y * y - 2.0) + lean[0] * x + lean[1] * y + 1.0)
-                .at_least(T::of(0.3));
-            let (size, stiffness) = (push.norm(), stiffness * weight.at_most(T::of(8.0)));
+                .at_least(T::of(0.3))
+                .at_most(T::of(8.0));
+            let (size, stiffness) = (push.norm(), stiffness * weight);
             let at = Proximity {
                 point: centre + arm,
                 normal: push * (size.recip() * sign),
@@ -256,6 +259,7 @@ impl<T: Real> Cluster<T> {
                 id: SiteId { cluster: self.id, index },
                 at,
                 stiffness: stiffness * share,
+                weight,
             });
         }
     }

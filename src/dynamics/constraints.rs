@@ -19,7 +19,7 @@ pub struct Shift {
     /// Of `ideal` contact: the site's depth at which the constraint is met exactly.
     pub preload: Option<f64>,
     /// Of `regularized` contact: the force at rest at this depth.
-    pub elastic: f64,
+    pub elastic: Option<f64>,
 }
 
 /// A site of a pair, with what its law needs.
@@ -63,7 +63,7 @@ impl<T: Real> Constrained<'_, T> {
             (regularized_mass(self.law, self.mass), model.settings.shortest_time_constant());
         let pressed = self.depth.at_least(T::zero());
         let (force, slope) = law.spring(pressed, shortest);
-        let shift = Shift { elastic: (force * mass).value(), ..Shift::default() };
+        let shift = Shift { elastic: Some((force * mass).value()), ..Shift::default() };
         if model.settings.is_static() || aim == Aim::Still {
             return ((slope * mass, site.depth - pressed + force / slope), shift);
         }
@@ -102,7 +102,6 @@ impl<T: Real> Constrained<'_, T> {
                 return ((zero, site.depth), Shift::default());
             }
             Aim::Rates if touches || load.value() > 0.0 => zero,
-            Aim::Midpoint => site.depth * 0.5,
             Aim::Landing => site.depth + self.bounce(site).map_or(zero, |[lift, _]| lift),
             Aim::Rebound => match self.bounce(site) {
                 Some([_, speed]) => speed * step,

@@ -114,7 +114,7 @@ impl Controller {
             self.lookout.plan(model, course.solver, state, proposal, self.accuracy, false),
             room,
         );
-        let mut growth = 4.0;
+        let (mut growth, mut rejected) = (4.0, None);
         loop {
             let mut outcome = attempt(stepper, course, state, step);
             // An impact that takes no time has a short step of its own, which has no error to tell.
@@ -143,6 +143,23 @@ impl Controller {
                     (step * factor).max(if easy { proposal } else { 0.0 }).min(model.settings.step);
                 accept(stepper, model, state, [step, end(state, step)], record);
                 return Ok(());
+            }
+            // An error that does not shrink with the step is a jump: what the last step left of a
+            // constraint's rate or gap. A step that expects a jump takes it out.
+            let stays = |(before, longer): (f64, f64)| error > before * (step / longer).sqrt();
+            if model.has_jumps()
+                && outcome.is_ok()
+                && !course.solver.struck
+                && rejected.replace((error, step)).is_some_and(stays)
+            {
+                let brief = sudden.min(0.1 * step);
+                if stepper
+                    .impact(course, state, brief, Some(&Clocks { model, control: &state.control }))
+                    .is_ok()
+                {
+                    accept(stepper, model, state, [brief, end(state, brief)], record);
+                    return Ok(());
+                }
             }
             (step, growth) = (step * factor, 1.0);
             record.statistics.retried_steps += 1;
@@ -186,6 +203,12 @@ impl Controller {
             let mut allowed = self.accuracy
                 * scale
                 * if body.kind == BodyKind::Soft { SOFT_LENIENCE } else { 1.0 };
+            if model.has_jumps() {
+                // A constraint makes up for the rounding of positions within a stage.
+                let size =
+                    state.motion.positions[body.nodes.start].max_abs() + body.arm + body.thickness;
+                allowed += 4e3 * f64::EPSILON * size / step;
+            }
             if settling && state.is_pressed(index) {
                 // A body rests only under a load, and rings with forces of that size.
                 let loaded = step * model.parameters.free_acceleration(index).norm();

@@ -96,9 +96,29 @@ impl Stepper {
                 }
                 _ => self.sdirk2(course, state, step, None)?,
             }
+            if !course.solver.struck && self.solutions().any(|solved| jolts(model, solved, step)) {
+                self.euler(course, state, Leg { step, end: time + step, aim: Aim::Positions })?;
+            }
         }
         if course.solver.struck { self.impact(course, state, step, None) } else { Ok(()) }
     }
+}
+
+/// Whether a contact throws a body back within about a step. A second-order method would overshoot
+/// that, and gain energy.
+fn jolts(model: &Model, solved: &State, step: f64) -> bool {
+    let mut touches = solved.touches.iter().zip(&solved.motion.forces);
+    touches.any(|(touch, force)| {
+        let [own, theirs] = touch.bodies.map(|body| &model.bodies[body as usize]);
+        let acceleration =
+            solved.accelerations[own.nodes.start] - solved.accelerations[theirs.nodes.start];
+        let (thrown, body) = (acceleration.dot(touch.at.normal), touch.bodies[0] as usize);
+        !force.vanishes()
+            && own.kind == BodyKind::Rigid
+            && thrown > 2.0 * model.parameters.free_acceleration(body).norm()
+            && thrown * step * step > touch.at.depth
+            && !model.law(&model.parameters, touch.bodies).model.is_constraint()
+    })
 }
 
 /// Whether a step would carry a body so deep into another that, seen from there, it might be through.

@@ -102,7 +102,10 @@ impl Island {
                 .with_problem(context, members, |newton, problem, v| newton.minimise(problem, v));
         }
         if self.converged {
-            self.account(context, members);
+            vectorised(
+                #[inline(always)]
+                || self.account(context, members),
+            );
         }
     }
 
@@ -126,9 +129,10 @@ impl Island {
         }
         self.flow.damping += elasticity.damping_loss();
         for (site, shift) in self.shifts.iter().enumerate() {
-            if shift.elastic > 0.0 || (in_impact && shift.preload.is_some()) {
+            // What `regularized` contact stores is taken out when the ledger is read.
+            if shift.elastic.is_some() || (in_impact && shift.preload.is_some()) {
                 let (load, closing) = self.contacts.pressing(site, velocities);
-                self.flow.damping += (load - shift.elastic * context.step) * closing;
+                self.flow.damping += load * closing;
             }
         }
     }
@@ -261,7 +265,7 @@ impl Island {
         let held =
             !(self.contacts.is_empty() && pins.springs.is_empty() && members.joints.is_empty());
         if context.model.settings.is_static() || context.aim.takes_no_time() {
-            return Unknowns { free: &self.free, planar: false }.restrict(&mut self.velocities);
+            return Unknowns::locked(&self.free).restrict(&mut self.velocities);
         } else if matches!(self.class, Class::Few | Class::Mechanism)
             || (self.class.is_soft() && context.lead > 0.0)
         {
@@ -283,7 +287,7 @@ impl Island {
         if self.class.is_soft() && self.contacts.overshoots(&self.velocities) {
             self.velocities.fill(Vec3::zero());
         }
-        Unknowns { free: &self.free, planar: false }.restrict(&mut self.velocities);
+        Unknowns::locked(&self.free).restrict(&mut self.velocities);
     }
 
     /// Improves a heap's guess by sweeps, and tells whether that has solved it.
@@ -293,7 +297,7 @@ impl Island {
         let steady = self.terms.inertia.add_gyroscopic_change(inverses, &mut self.velocities);
         let settled =
             self.sweeps.run(&mut self.contacts, inverses, &mut self.velocities, tolerance);
-        Unknowns { free: &self.free, planar: false }.restrict(&mut self.velocities);
+        Unknowns::locked(&self.free).restrict(&mut self.velocities);
         settled && steady && self.rough && self.terms.potentials.terms.is_empty()
     }
 
@@ -331,13 +335,18 @@ impl Island {
         }
         let method = match self.class {
             Class::Few | Class::Mechanism => Method::Coupled,
+            Class::Soft if !members.joints.is_empty() => Method::Coupled,
             Class::Soft => Method::Direct,
             Class::LargeSoft => Method::Ssor,
             Class::Heap => Method::Iterative,
         };
         let mut problem = Problem {
             energies: &mut energies,
-            unknowns: Unknowns { free: &self.free, planar: self.planar },
+            unknowns: Unknowns {
+                free: &self.free,
+                planar: self.planar,
+                rigid: !self.class.is_soft(),
+            },
             norm: &self.norm,
             method,
             tolerance,
@@ -393,7 +402,8 @@ impl Island {
                 (&self.velocities, &self.contacts, &self.terms.joints),
                 lag,
             );
-            let unknowns = Unknowns { free: &self.free, planar: self.planar };
+            let unknowns =
+                Unknowns { free: &self.free, planar: self.planar, rigid: !self.class.is_soft() };
             let mut solve = |x: &mut [Vec3<Lanes>]| self.newton.solve_lanes(unknowns, x, reduction);
             self.converged = self.converged
                 && solve(changes)

@@ -54,15 +54,14 @@ impl Model {
             (self.mounting(parameters, motion, joint), layout.kind.coordinates());
         let posture = mounting.after(mounting.gather(&motion.velocities), 0.0);
         let (mut coordinates, rates) = (posture.coordinates, posture.rates(&posture.velocities));
-        let misses =
-            held.iter().map(|&k| (coordinates[k / 3][k % 3].value() * layout.lever(k)).powi(2));
+        let misses = held.iter().map(|&k| (coordinates[k].value() * layout.lever(k)).powi(2));
         let error = misses.sum::<f64>().sqrt();
         if layout.kind == JointKind::Ball {
-            coordinates[1] = posture.relative.rotation_vector();
+            coordinates[3..].copy_from_slice(&posture.relative.rotation_vector().to_array());
         }
         let [coordinates, rates] =
-            [coordinates, rates].map(|six| free.iter().map(|k| six[k / 3][k % 3]).collect());
-        let [force, torque] = memory.loads.map(|load| -(posture.axes * load));
+            [coordinates, rates].map(|six| free.iter().map(|&k| six[k]).collect());
+        let [force, torque] = posture.wrench(memory.loads).map(|load| -load);
         JointState { coordinates, rates, force, torque, drive_force: -memory.drive, error }
     }
 }

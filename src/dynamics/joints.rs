@@ -134,12 +134,12 @@ pub struct JointMemory<T> {
 impl<T: Scalar> JointMemory<T> {
     #[inline(always)]
     pub fn unloaded(angle: f64, boost: f64) -> Self {
-        Self { loads: [Vec3::zero(); 2], drive: T::zero(), limit: T::zero(), angle, boost }
+        Self { loads: [T::zero(); 6], drive: T::zero(), limit: T::zero(), angle, boost }
     }
 
     #[inline(always)]
     pub fn add(&mut self, row: &Row<f64>, load: T) {
-        row.add_to(&mut self.loads, load);
+        self.loads[row.coordinate] += load;
         match row.role {
             Role::Drive => self.drive += load,
             Role::Limit => self.limit += load,
@@ -148,8 +148,7 @@ impl<T: Scalar> JointMemory<T> {
     }
 
     pub fn numbers(&mut self) -> impl Iterator<Item = &mut T> {
-        let [Vec3 { x, y, z }, Vec3 { x: u, y: v, z: w }] = &mut self.loads;
-        [x, y, z, u, v, w, &mut self.drive, &mut self.limit].into_iter()
+        self.loads.iter_mut().chain([&mut self.drive, &mut self.limit])
     }
 }
 
@@ -242,7 +241,7 @@ pub fn add_joint<T: Real>(
         }
         row.by_rate = T::of(firmness);
         if let Some((_, rates)) = start.as_ref().filter(|_| aim == Aim::Instant) {
-            row.target_rate = row.pick(rates);
+            row.target_rate = rates[coordinate];
         }
         row
     };
@@ -251,12 +250,7 @@ pub fn add_joint<T: Real>(
             Some(stiffness) => {
                 Row { by_position: stiffness * step, ..Row::new(Role::Spring, coordinate) }
             }
-            None => exact(
-                Role::Lock,
-                coordinate,
-                memory.loads[coordinate / 3][coordinate % 3],
-                aim.holds_rates(),
-            ),
+            None => exact(Role::Lock, coordinate, memory.loads[coordinate], aim.holds_rates()),
         });
     }
     for &coordinate in free.iter().filter(|_| !values.damping.vanishes()) {
@@ -271,9 +265,7 @@ pub fn add_joint<T: Real>(
         }
         joints.rows.push(Row { by_rate, ..Row::new(Role::Damper, coordinate) });
     }
-    let along = |coordinate: usize| {
-        start.map(|(at, rates)| [at, rates].map(|six| six[coordinate / 3][coordinate % 3]))
-    };
+    let along = |coordinate: usize| start.map(|(at, rates)| [at, rates].map(|six| six[coordinate]));
 
     if let (Some(drive), &[coordinate]) = (&values.drive, free) {
         let (mut target, rate) = match context.inputs.targets.get(index) {

@@ -5,9 +5,10 @@ use serde::Serialize;
 use super::islands::Members;
 use super::model::{BodyKind, Model};
 use super::simulation::Simulation;
-use super::state::{Motion, State};
+use super::state::{Motion, State, Touch};
 use super::terms::{StageContext, StageNumbers, Terms};
-use crate::energy::{Energy, Loads};
+use crate::contact::ContactModel;
+use crate::energy::{Energy, Loads, halves};
 use crate::math::{NO_NODE, Vec3};
 
 /// A scene's energy, in its units of force times length.
@@ -75,6 +76,15 @@ impl Model {
         [kinetic, potential, self.elastic_contact(motion, &state.touches).energy]
     }
 
+    /// The energy in `regularized` contact. A stage counts all the work against that as damping.
+    fn regularized_energy(&self, state: &State) -> f64 {
+        let is_regularized = |touch: &Touch| {
+            self.law(&self.parameters, touch.bodies).model == ContactModel::Regularized
+        };
+        let touches: Vec<_> = state.touches.iter().copied().filter(is_regularized).collect();
+        self.elastic_contact(&state.motion, &touches).energy
+    }
+
     /// Of soft bodies, their pins and users' energies.
     fn elastic_energy(&self, motion: &Motion<f64>, poses: &[crate::math::Pose]) -> f64 {
         let bodies =
@@ -103,10 +113,9 @@ impl Model {
         let energies: [&mut dyn Energy; 3] =
             [&mut terms.elasticity, &mut terms.pins, &mut terms.potentials];
         let attached = springs.map(|joint| {
-            let stretch = self
-                .mounting(&self.parameters, motion, joint)
-                .after(Default::default(), 0.0)
-                .coordinates[0];
+            let posture =
+                self.mounting(&self.parameters, motion, joint).after(Default::default(), 0.0);
+            let stretch = halves(posture.coordinates)[0];
             0.5 * self.parameters.joints[joint].stiffness.unwrap_or(0.0) * stretch.norm_squared()
         });
         energies
@@ -121,6 +130,7 @@ impl Simulation {
     /// Opens the ledger with the energy that the state has.
     pub(super) fn open_ledger(&mut self) {
         self.state.first_energy = self.model.energies(&self.state).iter().sum();
+        self.state.flow.damping = self.model.regularized_energy(&self.state);
     }
 
     /// Where the scene's energy is now, and where it has gone.
@@ -138,8 +148,9 @@ impl Simulation {
     /// # Ok::<(), osculate::Error>(())
     /// ```
     pub fn ledger(&self) -> Ledger {
-        let ([kinetic, potential, contact], flow) =
+        let ([kinetic, potential, contact], mut flow) =
             (self.model.energies(&self.state), self.state.flow);
+        flow.damping -= self.model.regularized_energy(&self.state);
         let explained = kinetic + potential + contact + flow.damping + flow.friction;
         let integrator = self.state.first_energy + flow.work - explained;
         Ledger {

@@ -137,13 +137,8 @@ impl PairSearch<'_> {
                 .map(|body| [self.movers[body as usize].velocity, self.movers[body as usize].spin]),
         };
         let outlook = Outlook { travel, step, speed: parts.speed, margin: parts.slack, caution };
-        let sighting = found.patches.find(
-            &approach,
-            model.pattern(),
-            outlook,
-            self.before,
-            &mut found.touches,
-        )?;
+        let sighting =
+            found.patches.find(&approach, model, outlook, self.before, &mut found.touches)?;
         found.sightings.push(sighting);
         Some((-sighting.depth - travel * parts.speed).max(0.0))
     }

@@ -7,7 +7,8 @@
 use super::model::Model;
 use super::parameters::Parameters;
 use super::state::{Source, Touch};
-use crate::contact::{ContactLaw, Pattern, SiteId, Spring, Springs};
+use super::units::Units;
+use crate::contact::{ContactLaw, ContactModel, SiteId, Spring, Springs};
 use crate::geometry::patch::{Clue, Overlap, Patch, Solid};
 use crate::math::{Pose, Real, Vec3, vectorised};
 
@@ -60,6 +61,20 @@ impl<'a, T: Real> Approach<'a, T> {
         };
         Overlap::new([solid(0), solid(1)])
     }
+
+    /// A spring's stiffness, for the same force at its depth over `caution`.
+    ///
+    /// Under `volume` that force is the linear one times the mean depth to the power n − 1. K xⁿ is a
+    /// force only with x in a set unit, and MotionSolve's values are for millimetres.
+    #[inline(always)]
+    pub fn stiffness_of(&self, spring: &Spring<T>, caution: f64, units: &Units) -> T {
+        let linear = spring.stiffness * caution;
+        if self.law.model != ContactModel::Volume {
+            return linear;
+        }
+        linear
+            * (spring.weight * (caution / units.millimetre())).pow(self.law.normal.exponent - 1.0)
+    }
 }
 
 /// What a search saw of two parts that may touch.
@@ -95,7 +110,7 @@ impl PatchFinder {
     pub fn find(
         &mut self,
         approach: &Approach<f64>,
-        pattern: &Pattern,
+        model: &Model,
         outlook: Outlook,
         before: &[Touch],
         touches: &mut Vec<Touch>,
@@ -120,14 +135,17 @@ impl PatchFinder {
         }
         vectorised(
             #[inline(always)]
-            || springs.measure(patch, &overlap, pattern),
+            || springs.measure(patch, &overlap, model.pattern()),
         );
 
         let (mut force, mut total) = (0.0, 0.0);
-        for &Spring { id, mut at, stiffness } in &springs.list {
+        for spring @ &Spring { id, mut at, stiffness, .. } in &springs.list {
             (force, total) = (force + stiffness * at.depth, total + stiffness);
             at.depth /= outlook.caution;
-            let (stiffness, excess) = (stiffness * outlook.caution, penetration - at.depth);
+            let (stiffness, excess) = (
+                approach.stiffness_of(spring, outlook.caution, &model.units),
+                penetration - at.depth,
+            );
             let source = Source::Patch(PatchSite {
                 id,
                 clue: patch.clue,

@@ -169,7 +169,7 @@ impl Model {
                 );
             }
             let stored = pair.law.constraint.stored(depth, self.settings.shortest_time_constant());
-            (stored * regularized_mass(&pair.law, pair.mass), shift.elastic)
+            (stored * regularized_mass(&pair.law, pair.mass), shift.elastic.unwrap_or(0.0))
         });
         let mut total = Probe { energy: 0.0, force: Vec3::zero() };
         for ((energy, force), touch) in springs.into_iter().zip(touches) {

@@ -220,24 +220,25 @@ impl<'a, T: Real> PairSites<'a, T> {
     fn measure_spring(&self, touch: &Touch, site: &PatchSite) -> (Proximity<T>, T) {
         let mut kept = self.springs.borrow_mut();
         kept.take_if(|(parts, _)| *parts != touch.parts);
-        let (_, springs) = kept.get_or_insert_with(|| {
-            let approach = Approach {
-                parameters: self.numbers.parameters,
-                law: &self.law,
-                bodies: touch.bodies,
-                parts: touch.parts,
-                poses: [self.pose(0), self.pose(1)],
-                twists: [self.twist(0), self.twist(1)],
-            };
-            (touch.parts, remeasure(self.context.model, &approach, site))
-        });
+        let approach = Approach {
+            parameters: self.numbers.parameters,
+            law: &self.law,
+            bodies: touch.bodies,
+            parts: touch.parts,
+            poses: [self.pose(0), self.pose(1)],
+            twists: [self.twist(0), self.twist(1)],
+        };
+        let model = self.context.model;
+        let (_, springs) =
+            kept.get_or_insert_with(|| (touch.parts, remeasure(model, &approach, site)));
         // Rounding can take away a spring that all but vanishes.
-        let Some(Spring { at, stiffness, .. }) = springs.iter().find(|spring| spring.id == site.id)
+        let Some(spring @ Spring { at, .. }) = springs.iter().find(|spring| spring.id == site.id)
         else {
             let (point, normal) = (Vec3::of(touch.at.point), Vec3::of(touch.at.normal));
             return (Proximity { point, normal, depth: T::zero() }, T::zero());
         };
-        (Proximity { depth: at.depth * site.caution.recip(), ..*at }, *stiffness * site.caution)
+        let stiffness = approach.stiffness_of(spring, site.caution, &model.units);
+        (Proximity { depth: at.depth * site.caution.recip(), ..*at }, stiffness)
     }
 
     /// The site's ends on the island's nodes and on the model's, side by side.
@@ -324,16 +325,13 @@ impl<'a, T: Real> PairSites<'a, T> {
         if let Source::Patch(patch) = &touch.source {
             lead += patch.shift;
             let share = context.model.pattern().share(patch.id);
-            site.law = if law.model == ContactModel::Volume {
-                // K xⁿ is a force only with x in a set unit. MotionSolve's values are for millimetres.
-                let unit = T::of(patch.caution / context.model.units.millimetre());
-                NormalLaw {
-                    stiffness: spring * unit.pow(law.normal.exponent - 1.0),
-                    damping: law.normal.damping * share,
-                    ..law.normal
-                }
-            } else {
-                NormalLaw { stiffness: spring, exponent: T::of(1.0), ..law.normal }
+            let exponent =
+                if law.model == ContactModel::Volume { law.normal.exponent } else { T::of(1.0) };
+            site.law = NormalLaw {
+                stiffness: spring,
+                exponent,
+                damping: law.normal.damping * share,
+                ..law.normal
             };
             site.grip = site.grip * (PATCH_GRIPS * share);
             give = site.grip.recip() * context.step;

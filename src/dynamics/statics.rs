@@ -23,6 +23,8 @@ const GROWTH: f64 = 4.0;
 /// most this share of its thickness. Contact is linear over no more than that.
 const LARGEST_TURN: f64 = 0.3;
 const LONGEST_SLIDE: f64 = 0.5;
+/// The last iteration moves no body by more than this share of its thickness.
+const LAST_MOVE: f64 = 1e-5;
 /// A body that has gone this many times its size is not coming to rest.
 const LOST: f64 = 1e7;
 
@@ -57,8 +59,12 @@ fn swings(now: &Moves, before: &Moves) -> bool {
     })
 }
 
-fn size(model: &Model, body: usize) -> f64 {
-    model.bodies[body].arm + model.bodies[body].thickness
+/// Whether one list of moves is under a tenth of what it was.
+fn shrinks(now: &Moves, before: &Moves, list: usize) -> bool {
+    let sum = |moves: &Moves| {
+        moves.get(list).into_iter().flatten().fold(Lanes::zero(), |sum, v| sum + v.norm_squared())
+    };
+    !Lanes::any((sum(before) * 1e-2).below(sum(now)))
 }
 
 /// Whether a stage moved a body farther than its contacts can be trusted.
@@ -72,6 +78,54 @@ fn overreaches(model: &Model, next: &State, step: f64) -> bool {
             turns || (way > LONGEST_SLIDE * body.thickness && next.is_pressed(index))
         },
     )
+}
+
+/// What an iteration tells.
+#[derive(Default)]
+struct Review {
+    /// A body whose forces do not balance, and a path whose sensitivity has not settled.
+    unbalanced: Option<usize>,
+    marginal: Option<usize>,
+    /// The most that a body moved, over its thickness.
+    stride: f64,
+}
+
+impl Review {
+    /// `scales` are the largest accelerations that each body has had, which this brings up to date.
+    fn new(
+        model: &Model,
+        state: &State,
+        moves: &Moves,
+        step: f64,
+        scales: &mut [f64],
+    ) -> Result<Self, Unbalanced> {
+        let (mut review, tolerance) =
+            (Self::default(), model.settings.tolerance.unwrap_or_default());
+        for (index, body) in
+            model.bodies.iter().enumerate().filter(|(_, body)| body.kind.is_dynamic())
+        {
+            let way = |group: usize, lane: usize| {
+                rms_speed(model, index, |node| moves[group][node].lane(lane))
+            };
+            let (size, node) = (body.arm + body.thickness, body.nodes.start);
+            if (state.motion.positions[node] - model.parameters.start.positions[node]).max_abs()
+                > LOST * size
+            {
+                return Err(Unbalanced::Moving(index));
+            }
+            // A move is the force that is out of balance, times h² over the mass.
+            let falling = model.parameters.free_acceleration(index).norm();
+            scales[index] = (way(0, 0) / (step * step)).max(scales[index]).max(falling);
+            let allowed = (tolerance * scales[index] * step * step).max(1e-14 * size);
+            let unsettled = |&path: &usize| {
+                way(1 + path / TANGENTS, path % TANGENTS) * model.wrt_sizes[path] > allowed
+            };
+            review.unbalanced = review.unbalanced.or((way(0, 0) > allowed).then_some(index));
+            review.marginal = review.marginal.or((0..model.wrt.len()).find(unsettled));
+            review.stride = review.stride.max(way(0, 0) / body.thickness);
+        }
+        Ok(review)
+    }
 }
 
 impl Stepper {
@@ -108,66 +162,36 @@ impl Stepper {
         record: &mut Record,
     ) -> Result<(), Unbalanced> {
         let (model, began) = (course.model, state.time);
-        let (tolerance, first) =
-            (model.settings.tolerance.unwrap_or(1e-6), FIRST_STAGE * model.units.time.in_si_unit());
+        let first = FIRST_STAGE * model.units.time.in_si_unit();
         let (mut step, mut longest) = (state.stage_length.max(first), f64::INFINITY);
         let (mut stride, mut settled, mut before) = (end - began, 0, Moves::new());
-        let mut scales: Vec<_> = model.bodies.iter().map(|_| 0.0).collect();
-        let mut restless = Unbalanced::Moving(0);
+        let (mut scales, mut restless) = (vec![0.0; model.bodies.len()], 0);
         for _ in 0..MOST_ITERATIONS {
             let reached =
                 if state.time + stride > end - 1e-9 * stride { end } else { state.time + stride };
+            let carried = reached > state.time;
             state.stop();
-            state.accelerations.fill(Vec3::zero());
-            if reached > state.time {
+            if carried {
                 state.drive_within(model, [state.time, reached], step);
             }
             let outcome =
                 self.euler(course, state, Leg { step, end: reached, aim: Aim::Positions });
             if outcome.is_err() || overreaches(model, &self.next, step) {
                 record.statistics.retried_steps += 1;
-                (step, stride) = (0.5 * step, 0.5 * stride);
-                longest = step;
+                (step, stride, longest) = (0.5 * step, 0.5 * stride, 0.5 * step);
                 match outcome {
                     Err(bodies) if step < 1e-9 * first => return Err(Unbalanced::Unsolved(bodies)),
                     _ => continue,
                 }
             }
-            let carried = reached > state.time;
             self.adopt(state, reached);
             let moves = moves_of(state, step);
-            let (mut moving, mut marginal) = (None, None);
-            for (index, body) in
-                model.bodies.iter().enumerate().filter(|(_, body)| body.kind.is_dynamic())
-            {
-                let way = |group: usize, lane: usize| {
-                    rms_speed(model, index, |node| moves[group][node].lane(lane))
-                };
-                let (size, moved) = (
-                    size(model, index),
-                    state.motion.positions[body.nodes.start]
-                        - model.parameters.start.positions[body.nodes.start],
-                );
-                if moved.max_abs() > LOST * size {
-                    return Err(Unbalanced::Moving(index));
-                }
-                // A move is the force that is out of balance, times h² over the mass.
-                scales[index] = (way(0, 0) / (step * step))
-                    .max(scales[index])
-                    .max(model.parameters.free_acceleration(index).norm());
-                let allowed = (tolerance * scales[index] * step * step)
-                    .min(0.01 * tolerance * size)
-                    .max(1e-14 * size);
-                moving = moving.or((way(0, 0) > allowed).then_some(index));
-                let unsettled = |&path: &usize| {
-                    way(1 + path / TANGENTS, path % TANGENTS) * model.wrt_sizes[path]
-                        > 10.0 * allowed
-                };
-                marginal = marginal.or((0..model.wrt.len()).find(unsettled));
-            }
-            settled = if carried || moving.is_some() { 0 } else { settled + 1 };
-            match marginal {
-                None if settled > 0 => {
+            let review = Review::new(model, state, &moves, step, &mut scales)?;
+            restless = review.unbalanced.unwrap_or(restless);
+            let at_rest = !carried && review.unbalanced.is_none() && review.stride < LAST_MOVE;
+            settled = if at_rest { settled + 1 } else { 0 };
+            match review.marginal {
+                None if at_rest => {
                     state.stop();
                     state.stage_length = step / GROWTH;
                     record.observe(model, state, end - began);
@@ -176,24 +200,22 @@ impl Stepper {
                 Some(path) if settled > MOST_FOR_TANGENTS => {
                     return Err(Unbalanced::Marginal(path));
                 }
-                _ => restless = moving.map_or(restless, Unbalanced::Moving),
+                _ => {}
             }
-            let shrinks = |lanes: usize| {
-                let sum = |moves: &Moves| {
-                    moves.get(lanes).map_or(Lanes::zero(), |list| {
-                        list.iter().fold(Lanes::zero(), |sum, v| sum + v.norm_squared())
-                    })
-                };
-                !Lanes::any((sum(&before) * 1e-2).below(sum(&moves)))
-            };
             // Longer stages than are needed would only magnify rounding where equilibrium is neutral.
-            let quick = if moving.is_some() { shrinks(0) } else { (1..moves.len()).all(shrinks) };
+            // And a body should not go much farther than its thickness, or than it last did.
+            let growth = match review.unbalanced {
+                _ if carried => 1.0,
+                Some(_) if shrinks(&moves, &before, 0) => 1.0,
+                Some(_) => (0.8 * LONGEST_SLIDE / review.stride).sqrt().clamp(1.5, GROWTH),
+                None if !at_rest => GROWTH.recip(),
+                None if (1..moves.len()).all(|group| shrinks(&moves, &before, group)) => 1.0,
+                None => GROWTH,
+            };
             longest = if swings(&moves, &before) { 0.5 * step } else { 1.5 * longest };
-            step = (if quick || carried { step } else { GROWTH * step })
-                .min(longest)
-                .min(1e12 * first);
+            step = (growth * step).min(longest).min(1e12 * first);
             (stride, before) = (2.0 * stride, moves);
         }
-        Err(restless)
+        Err(Unbalanced::Moving(restless))
     }
 }

@@ -151,6 +151,15 @@ impl Stepper {
         flows.iter().for_each(|(weight, flow)| self.flow.add(*weight, *flow));
     }
 
+    /// Those of the last step's stages.
+    pub fn solutions(&self) -> impl Iterator<Item = &State> {
+        [&self.first, &self.next]
+            .into_iter()
+            .zip(self.durations)
+            .filter(|(_, duration)| *duration > 0.0)
+            .map(|solved| solved.0)
+    }
+
     /// One stage from a state whose scripted bodies are ready for it.
     #[inline]
     pub fn euler(

@@ -25,7 +25,7 @@ pub use check::{DerivativeErrors, check_derivatives};
 pub use elastic::MaterialModel;
 pub(crate) use elastic::{Elastic, Elasticity, Solid};
 pub(crate) use inertia::Inertia;
-pub(crate) use joint::{Joint, Joints, Mounting, Role, Row, RowTangents, SLIDE, Six, TURN};
+pub(crate) use joint::{Joint, Joints, Mounting, Role, Row, RowTangents, SLIDE, Six, TURN, halves};
 pub(crate) use loads::AppliedLoads;
 pub(crate) use pins::Pins;
 pub use potential::Potential;
@@ -60,6 +60,9 @@ pub trait Energy {
     ///
     /// Joints update their multipliers here, and linearise about the last velocities.
     fn recentre(&mut self, _gradient: &mut [Vec3]) {}
+
+    /// Tells that the next velocities are the last plus `length` times `direction`, but for rounding.
+    fn expect(&mut self, _direction: &[Vec3], _length: f64) {}
 
     /// How far constraints are from being met, as [`Loads::Actual`] last saw. It has to be under the tolerance.
     fn violation(&self) -> f64 {

@@ -1,4 +1,4 @@
-use super::{Lanes, Link, Mat3, MeshBlocks, Scalar, Vec3, vectorised};
+use super::{Lanes, Link, Mat3, MeshBlocks, NO_NODE, Scalar, Vec3, vectorised};
 
 /// A sparse matrix of 3 by 3 blocks, one row and column a node, that energies add to.
 ///
@@ -10,8 +10,9 @@ pub struct Hessian {
     pub(crate) couplings: Vec<(u32, u32, Mat3)>,
     /// Terms Jᵀ G J of point pairs, which are cheaper to apply than to assemble.
     pub(crate) links: Vec<(Link, Mat3<Lanes>)>,
-    /// Blocks that stand alone. Like links, they are of an energy that searches its own line.
-    blocks: Vec<(u32, u32, Mat3)>,
+    /// All the blocks among four nodes, which may be `NO_NODE`: a row for each node, and a column in each
+    /// lane. Like links, they are of an energy that searches its own line.
+    pub(crate) quads: Vec<([u32; 4], [Mat3<Lanes>; 4])>,
     /// Whether elasticity goes into `mesh`, which only the solver for soft bodies reads.
     pub(crate) is_rough: bool,
     pub(crate) mesh: MeshBlocks,
@@ -25,7 +26,7 @@ impl Hessian {
         self.diagonal.resize(nodes, Mat3::zero());
         self.couplings.clear();
         self.links.clear();
-        self.blocks.clear();
+        self.quads.clear();
     }
 
     /// The number of block rows.
@@ -45,7 +46,7 @@ impl Hessian {
     /// Whether [`for_each_own_block`](Self::for_each_own_block) visits all of a rigid body's matrix.
     #[inline(always)]
     pub(crate) fn is_one_body(&self) -> bool {
-        self.nodes() == 2 && self.couplings.is_empty() && self.blocks.is_empty()
+        self.nodes() == 2 && self.couplings.is_empty() && self.quads.is_empty()
     }
 
     /// Adds a block on the diagonal.
@@ -65,10 +66,9 @@ impl Hessian {
         self.links.push((*link, stiffness));
     }
 
-    /// Adds a block. If it is off the diagonal, one has to be added across from it too.
     #[inline(always)]
-    pub(crate) fn add_block(&mut self, row: u32, column: u32, block: Mat3) {
-        self.blocks.push((row, column, block));
+    pub(crate) fn add_quad(&mut self, nodes: [u32; 4], blocks: [Mat3<Lanes>; 4]) {
+        self.quads.push((nodes, blocks));
     }
 
     /// Sets `product` to this matrix times `x`.
@@ -83,9 +83,9 @@ impl Hessian {
                     product[*row as usize] += *block * x[*column as usize];
                     product[*column as usize] += block.transpose_times(x[*row as usize]);
                 }
-                for (row, column, block) in &self.blocks {
-                    product[*row as usize] += *block * x[*column as usize];
-                }
+                self.for_each_quad_block(|row, column, block| {
+                    product[row as usize] += block * x[column as usize]
+                });
                 for (link, stiffness) in &self.links {
                     link.push(*stiffness * link.velocity(x), product);
                 }
@@ -93,7 +93,7 @@ impl Hessian {
         )
     }
 
-    /// xᵀ H x without the share of the links, the lone blocks and the mesh.
+    /// xᵀ H x without the share of the links, the quads and the mesh.
     pub(crate) fn curvature_without_links(&self, x: &[Vec3]) -> f64 {
         let own: f64 = self.diagonal.iter().zip(x).map(|(block, x)| x.dot(*block * *x)).sum();
         let coupled = self.couplings.iter();
@@ -104,12 +104,29 @@ impl Hessian {
     /// Visits every term as (row, column, block).
     #[inline(always)]
     pub fn for_each_block(&self, mut visit: impl FnMut(u32, u32, Mat3)) {
+        self.for_each_quad_block(&mut visit);
+        self.for_each_other_block(visit);
+    }
+
+    #[inline(always)]
+    pub(crate) fn for_each_quad_block(&self, mut visit: impl FnMut(u32, u32, Mat3)) {
+        for (nodes, rows) in &self.quads {
+            for (&row, blocks) in nodes.iter().zip(rows).filter(|(row, _)| **row != NO_NODE) {
+                for (lane, &column) in
+                    nodes.iter().enumerate().filter(|(_, column)| **column != NO_NODE)
+                {
+                    visit(row, column, blocks.lane(lane));
+                }
+            }
+        }
+    }
+
+    /// Visits every term but the quads.
+    #[inline(always)]
+    pub(crate) fn for_each_other_block(&self, mut visit: impl FnMut(u32, u32, Mat3)) {
         for (row, column, block) in &self.couplings {
             visit(*row, *column, *block);
             visit(*column, *row, block.transpose());
-        }
-        for (row, column, block) in &self.blocks {
-            visit(*row, *column, *block);
         }
         for (link, stiffness) in &self.links {
             link.shared_blocks(stiffness, &mut visit);

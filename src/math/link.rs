@@ -186,6 +186,12 @@ impl Link {
     /// Visits the blocks of Jᵀ `stiffness` J that are not within one vertex or one rigid body.
     #[inline(always)]
     pub fn shared_blocks(&self, stiffness: &Mat3<Lanes>, visit: &mut impl FnMut(u32, u32, Mat3)) {
+        let on_a_body = |side: usize| self.is_on_one_body(side) && !self.is_on_triangles(side);
+        if on_a_body(0) && on_a_body(1) {
+            let opposed = -*stiffness;
+            self.summed_blocks([0, 1], &opposed, visit);
+            return self.summed_blocks([1, 0], &opposed, visit);
+        }
         for lane in (0..LANES)
             .filter(|&lane| self.nodes[1][lane] != NO_NODE || self.thirds[0][lane] != NO_NODE)
         {
@@ -211,6 +217,23 @@ impl Link {
                 .fold(true, |all, lane| all & ((spins[lane] == spins[0]) | (used[lane] == NO_NODE)))
     }
 
+    /// Visits the blocks between two sides, or of one, whose ends are each on one rigid body.
+    #[inline(always)]
+    fn summed_blocks(
+        &self,
+        [row, column]: [usize; 2],
+        stiffness: &Mat3<Lanes>,
+        visit: &mut impl FnMut(u32, u32, Mat3),
+    ) {
+        let (arm, turned) = (self.arms[row], stiffness.turned_by(self.arms[column]));
+        let [moment, turned, both] =
+            &whole([stiffness.moment_at(arm), turned, turned.moment_at(arm)]);
+        visit(self.nodes[row][0], self.nodes[column][0], stiffness.sum());
+        visit(self.spins[row][0], self.nodes[column][0], moment.sum());
+        visit(self.nodes[row][0], self.spins[column][0], turned.sum());
+        visit(self.spins[row][0], self.spins[column][0], both.sum());
+    }
+
     /// Visits the blocks of Jᵀ `stiffness` J for the ends on one side.
     #[inline(always)]
     pub fn own_blocks(
@@ -233,16 +256,12 @@ impl Link {
             }
             return;
         }
+        if self.is_on_one_body(side) {
+            return self.summed_blocks([side; 2], stiffness, visit);
+        }
         let turned = stiffness.turned_by(arm);
         let [moment, turned, both] =
             &whole([stiffness.moment_at(arm), turned, turned.moment_at(arm)]);
-        if self.is_on_one_body(side) {
-            visit(nodes[0], nodes[0], stiffness.sum());
-            visit(spins[0], nodes[0], moment.sum());
-            visit(nodes[0], spins[0], turned.sum());
-            visit(spins[0], spins[0], both.sum());
-            return;
-        }
         for (lane, (node, spin)) in nodes.into_iter().zip(spins).enumerate() {
             if node != NO_NODE {
                 visit(node, node, stiffness.lane(lane));

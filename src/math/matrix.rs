@@ -145,6 +145,11 @@ impl Mat3 {
 
 impl Mat3<Lanes> {
     #[inline(always)]
+    pub(crate) fn from_lanes([a, b, c, d]: [Mat3; 4]) -> Self {
+        each_row!(i => Vec3::from_lanes([a.0[i], b.0[i], c.0[i], d.0[i]]))
+    }
+
+    #[inline(always)]
     pub(crate) fn sum(&self) -> Mat3 {
         each_row!(i => self.0[i].map(Lanes::sum))
     }

@@ -10,7 +10,7 @@ use super::soft::HOLDS_NOTHING;
 use super::topology::{Form, Topology};
 use super::values::spells;
 use super::warnings::warnings;
-use super::{Analysis, Pair, Point, Scene};
+use super::{Analysis, Integrator, Pair, Point, Scene};
 use crate::contact::{ContactLaw, ContactModel};
 use crate::dynamics::{BodyKind, Custom, Layout, Model, Parameters, Settings};
 use crate::error::{Error, Result, suggestion};
@@ -211,6 +211,12 @@ impl Scene {
             wrt: Vec::new(),
             wrt_sizes: Vec::new(),
         };
+        if model.has_ideal && model.settings.integrator == Integrator::Midpoint {
+            return fault(
+                "simulation.integrator",
+                "is `midpoint`, which cannot hold `ideal` contact at the ends of its steps: take `sdirk2`",
+            );
+        }
         self.check_laws(&model, &listed).map(|()| model)
     }
 

@@ -1,119 +1,14 @@
-//! Sparse block LDU factorisation, left-looking, in faer's minimum-degree order.
+//! Sparse block LDU factorisation, left-looking, for islands with a soft body.
 //!
 //! One routine serves the Hessian (as Cholesky, doing half the work) and the unsymmetric Jacobian.
 //! Blocks are `B` by `B`: 3 in space, and 2 for the vertices of planar bodies.
 
-use faer::dyn_stack::{MemBuffer, MemStack};
-use faer::sparse::SymbolicSparseColMatRef;
-use faer::sparse::linalg::amd;
-
 use super::linear::Unknowns;
+use super::pattern::Pattern;
 use super::pivot::Pivot;
 use crate::math::{Hessian, Mat3, Scalar, Vec3, vectorised};
 
 type Block<const B: usize> = [[f64; B]; B];
-
-/// Up to this many nodes, an ordering saves less than it costs.
-const SMALL: usize = 16;
-
-/// Where the factor has blocks. Indices are positions in the elimination order.
-#[derive(Clone, Debug, Default)]
-struct Pattern {
-    /// The couplings that this was made for, and those of the matrix at hand.
-    couplings: Vec<[u32; 2]>,
-    candidate: Vec<[u32; 2]>,
-    position: Vec<u32>,
-    node_at: Vec<u32>,
-    /// The rows below the diagonal, column by column.
-    starts: Vec<usize>,
-    rows: Vec<u32>,
-    /// The (column, slot) of each block left of the diagonal, row by row.
-    left: Vec<Vec<(u32, u32)>>,
-}
-
-impl Pattern {
-    #[inline(always)]
-    fn update(&mut self, matrix: &Hessian) {
-        self.candidate.clear();
-        matrix.for_each_block(
-            #[inline(always)]
-            |row, column, _| {
-                if row < column && self.candidate.last() != Some(&[row, column]) {
-                    self.candidate.push([row, column]);
-                }
-            },
-        );
-        let same = self.candidate.iter().eq(&self.couplings);
-        if !same || self.position.len() != matrix.nodes() {
-            std::mem::swap(&mut self.couplings, &mut self.candidate);
-            self.order(matrix.nodes());
-            self.eliminate();
-        }
-    }
-
-    fn order(&mut self, nodes: usize) {
-        for list in [&mut self.position, &mut self.node_at] {
-            list.clear();
-            list.extend(0..nodes as u32);
-        }
-        if nodes <= SMALL {
-            return;
-        }
-        let mut sorted = self.couplings.clone();
-        sorted.sort_unstable();
-        sorted.dedup();
-        let rows: Vec<u32> = sorted.iter().map(|pair| pair[1]).collect();
-        let start = |column| sorted.partition_point(|pair| pair[0] < column) as u32;
-        let starts: Vec<u32> = (0..=nodes as u32).map(start).collect();
-        let graph = SymbolicSparseColMatRef::new_checked(nodes, nodes, &starts, None, &rows);
-        let mut scratch = MemBuffer::new(amd::order_scratch::<u32>(nodes, rows.len()));
-        let stack = MemStack::new(&mut scratch);
-        amd::order(&mut self.node_at, &mut self.position, graph, amd::Control::default(), stack)
-            .expect("the limit on vertices keeps indices within u32");
-    }
-
-    /// A column has its own rows and, less the pivot's, those of each column that it is first in.
-    fn eliminate(&mut self) {
-        let nodes = self.position.len();
-        // `left` first gathers each column's rows, which saves a second list of lists.
-        self.left.resize_with(nodes, Vec::new);
-        self.left.iter_mut().for_each(Vec::clear);
-        for pair in &self.couplings {
-            let [a, b] = pair.map(|node| self.position[node as usize]);
-            self.left[a.min(b) as usize].push((a.max(b), 0));
-        }
-        self.starts.clear();
-        self.rows.clear();
-        for column in 0..nodes {
-            let (done, later) = self.left.split_at_mut(column + 1);
-            let own = &mut done[column];
-            own.sort_unstable();
-            own.dedup();
-            if let [(parent, _), rest @ ..] = &own[..] {
-                later[*parent as usize - column - 1].extend_from_slice(rest);
-            }
-            self.starts.push(self.rows.len());
-            self.rows.extend(own.drain(..).map(|(row, _)| row));
-        }
-        self.starts.push(self.rows.len());
-        for column in 0..nodes {
-            for slot in self.slots(column) {
-                self.left[self.rows[slot] as usize].push((column as u32, slot as u32));
-            }
-        }
-    }
-
-    #[inline(always)]
-    fn slots(&self, column: usize) -> std::ops::Range<usize> {
-        self.starts[column]..self.starts[column + 1]
-    }
-
-    #[inline(always)]
-    fn slot(&self, row: u32, column: u32) -> usize {
-        let slots = self.slots(column as usize);
-        slots.start + self.rows[slots].partition_point(|&other| other < row)
-    }
-}
 
 #[derive(Clone, Debug, Default)]
 pub struct Factor<const B: usize> {
@@ -169,12 +64,14 @@ impl<const B: usize> Factor<B> {
         vectorised(
             #[inline(always)]
             || {
-                self.pattern.update(matrix);
+                self.pattern.update::<1>(matrix);
                 self.load(matrix, unknowns);
-                (0..matrix.nodes()).all(
-                    #[inline(always)]
-                    |column| self.eliminate(column, unknowns),
-                )
+                for column in 0..matrix.nodes() {
+                    if !self.eliminate(column, unknowns) {
+                        return false;
+                    }
+                }
+                true
             },
         )
     }

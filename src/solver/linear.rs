@@ -1,5 +1,6 @@
 //! One face for the direct and the iterative solvers, with the fall-back from one to the other.
 
+use super::body_factor::BodyFactor;
 use super::factor::Factor;
 use super::krylov::{Krylov, Outcome};
 use super::pivot::Pivot;
@@ -27,9 +28,17 @@ pub struct Unknowns<'a> {
     pub free: &'a [Vec3],
     /// Whether every node has `z` locked, so that blocks can be 2 by 2.
     pub planar: bool,
+    /// Whether all are rigid bodies' nodes, so that blocks can be 6 by 6.
+    pub rigid: bool,
 }
 
-impl Unknowns<'_> {
+impl<'a> Unknowns<'a> {
+    /// For [`restrict`](Self::restrict) alone.
+    #[inline(always)]
+    pub fn locked(free: &'a [Vec3]) -> Self {
+        Self { free, planar: false, rigid: false }
+    }
+
     #[inline(always)]
     pub fn restrict<T: Scalar>(self, vector: &mut [Vec3<T>]) {
         for (value, free) in vector.iter_mut().zip(self.free) {
@@ -72,6 +81,7 @@ pub struct LinearSolver {
     /// The same for SSOR.
     use_ssor: bool,
     ssor: Ssor,
+    bodies: BodyFactor,
     spatial: Factor<3>,
     planar: Factor<2>,
     krylov: Krylov,
@@ -116,6 +126,7 @@ impl LinearSolver {
         }
         match (self.iterative || self.matrix.is_one_body(), unknowns.planar) {
             (true, _) => self.krylov.blocks.compute(&self.matrix, unknowns, symmetric),
+            _ if unknowns.rigid => self.bodies.compute(&self.matrix, unknowns, symmetric),
             (false, true) => self.planar.compute(&self.matrix, unknowns, symmetric),
             (false, false) => self.spatial.compute(&self.matrix, unknowns, symmetric),
         }
@@ -124,6 +135,7 @@ impl LinearSolver {
     pub fn solve_directly<T: Scalar>(&self, unknowns: Unknowns, x: &mut [Vec3<T>]) {
         match (self.matrix.is_one_body(), unknowns.planar) {
             (true, _) => self.krylov.blocks.solve(x),
+            _ if unknowns.rigid => self.bodies.solve(x),
             (false, true) => self.planar.solve(x),
             (false, false) => self.spatial.solve(x),
         }

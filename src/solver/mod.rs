@@ -1,6 +1,7 @@
 //! Minimises a sum of energies, and differentiates the minimiser. It knows no model.
 
 mod body_blocks;
+mod body_factor;
 mod couplings;
 mod factor;
 mod krylov;
@@ -8,6 +9,7 @@ mod line_search;
 mod linear;
 mod newton;
 mod norm;
+mod pattern;
 mod pivot;
 mod ssor;
 

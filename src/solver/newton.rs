@@ -169,6 +169,7 @@ impl Newton {
         self.linear.solve_directly(problem.unknowns, &mut self.direction);
         self.remember(v);
         add_scaled(v, 1.0, &self.direction);
+        self.announce(problem, 1.0);
         let after = self.evaluate(problem, v, Loads::Actual);
         if after < 0.5 * error {
             return Some(after);
@@ -222,9 +223,10 @@ impl Newton {
         }
 
         self.remember(v);
-        let value = self.value;
+        let (value, mut tried) = (self.value, 0.0);
         for _ in 0..40 {
             add_scaled(v, length, &self.direction);
+            self.announce(problem, length - std::mem::replace(&mut tried, length));
             let after = self.evaluate(problem, v, Loads::Held);
             // Near the solution the value's change drowns in rounding; the gradient still tells.
             let still_falling = || dot(&self.gradient, &self.direction) <= 0.0;
@@ -264,10 +266,10 @@ impl Newton {
             return f64::INFINITY;
         }
         if problem.constrained && loads == Loads::Actual {
-            return problem
-                .energies
-                .iter()
-                .fold(error, |most, energy| energy.violation().max(most));
+            // It is of second order in a step that the residual is of first order in.
+            let violation =
+                problem.energies.iter().fold(0.0, |most, energy| energy.violation().max(most));
+            return error.max((violation * problem.tolerance).sqrt());
         }
         error
     }
@@ -295,6 +297,12 @@ impl Newton {
     ) -> bool {
         unknowns.restrict(x);
         self.linear.solve_lanes(unknowns, x, reduction)
+    }
+
+    fn announce(&self, problem: &mut Problem, length: f64) {
+        if problem.constrained {
+            problem.energies.iter_mut().for_each(|energy| energy.expect(&self.direction, length));
+        }
     }
 
     fn set_steepest_descent(&mut self) {

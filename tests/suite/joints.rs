@@ -314,7 +314,7 @@ fn arm() -> (Scene, osculate::BodyId) {
         [0.55, 0.0, 0.03],
     ]
     .map(Vec3::from);
-    let (mut scene, hand) = on_floor(0.2, [1e5, 5.0, 0.4], bar("b4", points[4], points[5]));
+    let (mut scene, hand) = on_floor(0.2, [1e4, 5.0, 0.4], bar("b4", points[4], points[5]));
     let joints = [
         Joint::revolute("j0", "world", "b0").axis([0.1, 1.0, 0.2]).drive(Drive::along([
             (0.0, 0.0),
@@ -460,4 +460,21 @@ fn bad_joints_are_refused_with_their_line() {
         "type = \"revolute\"\nchild = \"arm\"\ndrive = { target = [[0, 0], [0, 1]] }",
         &["scene:9", "later time"],
     );
+}
+
+#[test]
+fn the_gripper_keeps_its_hold_and_the_follower_rides_its_cam() {
+    let scene = Scene::load(example("gripper.toml")).unwrap();
+    let simulation = run(&scene);
+    let [object, palm] = ["box", "palm"].map(|name| simulation.body(scene.body(name).unwrap()));
+    // The lift's spring sags under all four bodies.
+    close(palm.position.z, 0.22 - 0.9 * G / 1e4, 1e-5);
+    assert!((palm.position.z - object.position.z - 0.08).abs() < 1e-3);
+    close(simulation.joint(scene.joint("left-slide").unwrap()).drive_force, 20.0, 1e-6);
+
+    let scene = Scene::load(example("cam.toml")).unwrap();
+    for (time, state) in history(&scene, scene.body("follower").unwrap()) {
+        let sunk = 18.0 + 5.0 * (1.0 - (10.0 * TAU * time).cos()) - state.position.z;
+        assert!((-1e-6..0.25).contains(&sunk), "{sunk} mm at {time}");
+    }
 }

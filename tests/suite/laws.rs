@@ -391,6 +391,9 @@ fn sensitivities_of_every_law_are_those_of_the_simulation() {
                 scene.contact.static_friction,
                 scene.contact.transition_velocity,
             ) = (Some(0.2), Some(0.3), Some(3.0));
+            (scene.contact.damping_depth, scene.contact.stiffness, scene.contact.exponent) =
+                (Some(2e-3), Some(1e6), Some(1.5));
+            scene.contact.solimp = Some([0.9, 0.95, 0.03].into());
             let shared = [
                 "contact.friction",
                 "contact.static_friction",

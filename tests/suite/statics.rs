@@ -75,7 +75,7 @@ fn a_pendulum_hangs_where_its_torque_holds_it() {
     scene[rod].torque = Some([0.0, 2.0, 0.0].into());
     let (simulation, angle) =
         (run_with(&at_rest(scene), &["rod.torque.y"]), (2.0 / (0.5 * G)).asin());
-    close(simulation.joint(hinge).coordinates[0] + 2.0, angle, 1e-6);
+    close(simulation.joint(hinge).coordinates[0] + 2.0, angle, 1e-5);
     close(
         simulation.joint_sensitivity(hinge, "rod.torque.y").unwrap().coordinates[0],
         1.0 / (0.5 * G * angle.cos()),
@@ -138,11 +138,11 @@ fn a_cantilever_bends_along_the_elastica() {
     }
 }
 
-/// Tetrahedra in a block under z = 0, whose cells grow from `cell` at the origin until they reach `size`.
-pub fn graded_block(cell: f64, even: usize, growth: f64, size: f64) -> Shape {
+/// Tetrahedra in a block under z = 0 that is 50 `radius` thick or more. Its cells are a sixth of that at the origin.
+fn graded_block(radius: f64) -> Shape {
     let mut outwards = vec![0.0];
-    while let Some(&last) = outwards.last().filter(|last| **last < size) {
-        outwards.push(last + cell * growth.powi(outwards.len().saturating_sub(even) as i32));
+    while let Some(&last) = outwards.last().filter(|last| **last < 50.0 * radius) {
+        outwards.push(last + (0.17 * last * (1.0 + 0.1 * last / radius).sqrt()).max(radius / 6.0));
     }
     let across: Vec<_> =
         outwards[1..].iter().rev().map(|x| -x).chain(outwards.iter().copied()).collect();
@@ -179,7 +179,7 @@ fn a_sphere_indents_a_thick_block_as_hertz_says() {
     let sphere = scene.add(Body::fixed("sphere", Shape::sphere(0.05)).position([0.0, 0.0, 0.049]));
     let block = Body::soft(
         "block",
-        graded_block(radius / 4.0, 4, 1.4, 50.0 * radius),
+        graded_block(radius),
         Material::new(1e5, 0.3).model(MaterialModel::Linear),
     );
     let block = scene.add(block);

@@ -6,7 +6,8 @@
 
 use std::f64::consts::TAU;
 
-use crate::math::{Mat3, Quat, Real, Scalar, Vec3};
+use super::row::Wide;
+use crate::math::{Lanes, Mat3, Quat, Real, Scalar, Vec3, whole};
 
 /// The coordinates along the axis and about it.
 pub const SLIDE: usize = 2;
@@ -15,7 +16,18 @@ pub const TURN: usize = 5;
 /// A vector for each of a joint's nodes: the parent's velocity and spin, then the child's.
 pub type Nodal<T = f64> = [Vec3<T>; 4];
 /// A number for each coordinate: the three lengths, then the three angles.
-pub type Six<T = f64> = [Vec3<T>; 2];
+pub type Six<T = f64> = [T; 6];
+
+#[inline(always)]
+pub fn join<T>(a: Vec3<T>, b: Vec3<T>) -> Six<T> {
+    [a.x, a.y, a.z, b.x, b.y, b.z]
+}
+
+/// The lengths' part and the angles'.
+#[inline(always)]
+pub fn halves<T: Copy>([a, b, c, d, e, f]: Six<T>) -> [Vec3<T>; 2] {
+    [Vec3::new(a, b, c), Vec3::new(d, e, f)]
+}
 
 /// A joint at the base of a stage, with the parent first.
 #[derive(Clone, Copy, Debug)]
@@ -79,10 +91,10 @@ impl<T: Real> Mounting<T> {
         let relative = parent.inverse() * child;
         let (w, Vec3 { x, y, z }) = (relative.w, relative.v);
         let angle = self.near_angle.map_or(w * z * 2.0, |near| angle_near(relative, near));
-        let coordinates = [
+        let coordinates = join(
             axes.transpose_times(arm) - self.arms[0],
             Vec3::new((w * x - y * z) * 2.0, (w * y + x * z) * 2.0, angle),
-        ];
+        );
         Posture { velocities, time, axes, arms: [arm, own_arm], relative, coordinates }
     }
 }
@@ -90,7 +102,7 @@ impl<T: Real> Mounting<T> {
 impl<T: Real> Posture<T> {
     /// The child's velocity at its anchor and its spin, less the parent's, in the world's axes.
     #[inline(always)]
-    fn slip(&self, [v, spin, own_v, own_spin]: &Nodal<T>) -> Six<T> {
+    fn slip(&self, [v, spin, own_v, own_spin]: &Nodal<T>) -> [Vec3<T>; 2] {
         [*own_v + own_spin.cross(self.arms[1]) - *v - spin.cross(self.arms[0]), *own_spin - *spin]
     }
 
@@ -98,82 +110,94 @@ impl<T: Real> Posture<T> {
     #[inline(always)]
     pub fn rates(&self, velocities: &Nodal<T>) -> Six<T> {
         let [linear, angular] = self.slip(velocities);
-        [self.axes.transpose_times(linear), self.axes.transpose_times(angular)]
+        join(self.axes.transpose_times(linear), self.axes.transpose_times(angular))
     }
 
     /// The transpose of [`rates`](Self::rates): what loads on the coordinates put on the nodes.
     #[inline(always)]
     pub fn spread(&self, loads: Six<T>) -> Nodal<T> {
-        spread_between(self.arms, [self.axes * loads[0], self.axes * loads[1]])
+        spread_between(self.arms, self.wrench(loads))
+    }
+
+    /// Loads on the coordinates as a force and a torque in the world's axes.
+    #[inline(always)]
+    pub fn wrench(&self, loads: Six<T>) -> [Vec3<T>; 2] {
+        let [force, torque] = halves(loads);
+        [self.axes * force, self.axes * torque]
     }
 }
 
 #[inline(always)]
-pub fn spread_between<T: Scalar>(arms: [Vec3<T>; 2], [force, torque]: Six<T>) -> Nodal<T> {
+pub fn spread_between<T: Scalar>(arms: [Vec3<T>; 2], [force, torque]: [Vec3<T>; 2]) -> Nodal<T> {
     [-force, -(arms[0].cross(force) + torque), force, arms[1].cross(force) + torque]
 }
 
 impl Posture {
+    #[inline(always)]
+    pub fn axis(&self, coordinate: usize) -> Vec3 {
+        self.axes.transpose().0[if coordinate < 3 { coordinate } else { coordinate - 3 }]
+    }
+
     /// The angle about the axis that is within half a turn of `near`.
     #[inline(always)]
     pub fn angle_near(&self, near: f64) -> f64 {
         angle_near(self.relative, near)
     }
 
+    /// About the speed of the fastest of the bodies' points, and that over `length`.
+    #[inline(always)]
+    pub fn speed(&self, length: f64) -> [f64; 2] {
+        let [v, spin, own_v, own_spin] = self.velocities;
+        let speed = v.max_abs() + own_v.max_abs() + (spin.max_abs() + own_spin.max_abs()) * length;
+        [speed, speed / length]
+    }
+
     /// The derivative of one coordinate's rate by the velocities, with the posture held.
     #[inline(always)]
-    pub fn direction(&self, coordinate: usize) -> Nodal {
-        let (axis, zero) = (self.axes.column(coordinate % 3), Vec3::zero());
-        if coordinate < 3 {
-            spread_between(self.arms, [axis, zero])
-        } else {
-            [zero, -axis, zero, axis]
+    pub fn direction(&self, coordinate: usize) -> Wide {
+        let axis = Vec3::of(self.axis(coordinate));
+        if coordinate >= 3 {
+            return axis * Lanes([0.0, -1.0, 0.0, 1.0]);
         }
+        let arms = Vec3::from_lanes([Vec3::zero(), -self.arms[0], Vec3::zero(), self.arms[1]]);
+        axis * Lanes([-1.0, 0.0, 1.0, 0.0]) + arms.cross(axis)
     }
 
     /// The derivative of the same rate by the bodies' displacements and turns.
     #[inline(always)]
-    pub fn bending(&self, coordinate: usize) -> Nodal {
-        let (axis, zero) = (self.axes.column(coordinate % 3), Vec3::zero());
+    pub fn bending(&self, coordinate: usize) -> Wide {
+        let (axis, zero) = (self.axis(coordinate), Vec3::zero());
         let [linear, angular] = self.slip(&self.velocities);
         if coordinate >= 3 {
-            return [zero, axis.cross(angular), zero, zero];
+            return Vec3::from_lanes([zero, axis.cross(angular), zero, zero]);
         }
         let carried = axis.cross(self.velocities[1]);
-        [carried, axis.cross(linear), -carried, self.arms[1].cross(axis.cross(angular))]
+        Vec3::from_lanes([
+            carried,
+            axis.cross(linear),
+            -carried,
+            self.arms[1].cross(axis.cross(angular)),
+        ])
     }
 
-    /// For each body, the derivative of its turn by its spin: the time, times the left Jacobian of exp.
+    /// For each node, the derivative of its displacement or turn by its velocity or spin: the time, and
+    /// for a spin the left Jacobian of exp.
     #[inline(always)]
-    pub fn turnings(&self) -> [Mat3; 2] {
-        let turning = |spin: Vec3| {
-            let turn = spin * self.time;
-            let square = turn.norm_squared();
-            let (first, second) = if square < 1e-3 {
-                (
-                    (square * (1.0 / 720.0) - 1.0 / 24.0) * square + 0.5,
-                    (square * (1.0 / 5040.0) - 1.0 / 120.0) * square + 1.0 / 6.0,
-                )
-            } else {
-                let (angle, (sin, cos)) = (square.sqrt(), square.sqrt().sin_cos());
-                ((1.0 - cos) / square, (angle - sin) / (square * angle))
-            };
-            (Mat3::uniform(1.0 - second * square)
-                + Mat3::skew(turn * first)
-                + Mat3::outer(turn * second, turn))
-                * self.time
-        };
-        [turning(self.velocities[1]), turning(self.velocities[3])]
-    }
-
-    /// From a derivative by displacements and turns to one by velocities and spins.
-    #[inline(always)]
-    pub fn by_velocities(&self, turnings: &[Mat3; 2], [a, b, c, d]: Nodal) -> Nodal {
-        [
-            a * self.time,
-            turnings[0].transpose_times(b),
-            c * self.time,
-            turnings[1].transpose_times(d),
-        ]
+    pub fn turnings(&self) -> Mat3<Lanes> {
+        let turn =
+            Vec3::from_lanes([Vec3::zero(), self.velocities[1], Vec3::zero(), self.velocities[3]])
+                .scaled(self.time);
+        let square = turn.norm_squared();
+        let mut first = (square * (1.0 / 720.0) - 1.0 / 24.0) * square + 0.5;
+        let mut second = (square * (1.0 / 5040.0) - 1.0 / 120.0) * square + 1.0 / 6.0;
+        for lane in [1, 3].into_iter().filter(|&lane| square.0[lane] > 1e-3) {
+            let (square, angle) = (square.0[lane], square.0[lane].sqrt());
+            (first.0[lane], second.0[lane]) =
+                ((1.0 - angle.cos()) / square, (angle - angle.sin()) / (square * angle));
+        }
+        let (first, second) = whole((first * self.time, second * self.time));
+        Mat3::uniform(-(second * square) + self.time)
+            + Mat3::skew(turn * first)
+            + Mat3::outer(turn * second, turn)
     }
 }

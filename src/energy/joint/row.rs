@@ -1,7 +1,7 @@
 //! What acts on one coordinate of a joint: a lock, a limit, a drive, a spring or a damper.
 
-use super::posture::{Nodal, Six};
-use crate::math::{Real, Vec3};
+use super::posture::Six;
+use crate::math::{Lanes, Real, Scalar, Vec3};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Role {
@@ -47,22 +47,12 @@ impl<T: Real> Row<T> {
         }
     }
 
-    #[inline(always)]
-    pub fn pick<U: Copy>(&self, six: &Six<U>) -> U {
-        six[self.coordinate / 3][self.coordinate % 3]
-    }
-
-    #[inline(always)]
-    pub fn add_to<U: std::ops::AddAssign>(&self, six: &mut Six<U>, value: U) {
-        six[self.coordinate / 3][self.coordinate % 3] += value;
-    }
-
     /// The gradient without the multiplier and the bounds.
     #[inline(always)]
     pub fn pull(&self, coordinates: &Six<T>, rates: &Six<T>) -> T {
-        let miss = self.pick(coordinates) - self.target;
-        self.by_position * (miss - miss.value().max(-self.blur).min(self.blur))
-            + self.by_rate * (self.pick(rates) - self.target_rate)
+        let miss = coordinates[self.coordinate] - self.target;
+        self.by_position * (miss - miss.value().at_least(-self.blur).at_most(self.blur))
+            + self.by_rate * (rates[self.coordinate] - self.target_rate)
     }
 
     #[inline(always)]
@@ -76,31 +66,58 @@ impl<T: Real> Row<T> {
     }
 }
 
+impl Row<f64> {
+    /// Its pull for a unit of rate, in a stage of this length. Never quite zero.
+    #[inline(always)]
+    pub fn stiffness(&self, time: f64) -> f64 {
+        self.by_position * time + self.by_rate + 1e-100
+    }
+}
+
+/// A vector for each of a joint's nodes, one a lane.
+pub type Wide = Vec3<Lanes>;
+
 /// A row as a linear function of the velocities' change from a centre.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug)]
 pub struct Line {
+    pub slope: Wide,
     /// The gradient at the centre, before its bounds.
     pub start: f64,
-    pub slope: Nodal,
-    /// The size of the slope, over that of the row's direction.
+    /// The size of the slope over that of the row's direction, and its inverse without the boost.
     pub stiffness: f64,
+    pub compliance: f64,
     /// When last evaluated: the gradient before its bounds, and the row's pull.
     pub unbounded: f64,
     pub pull: f64,
-    /// The change of `unbounded` along the line being searched.
+    /// The change of `unbounded` along the line being searched, and what it should be at the next evaluation.
     pub change: f64,
+    pub expected: f64,
 }
 
-#[inline(always)]
-pub fn dot(a: &Nodal, b: &Nodal) -> f64 {
-    let sum = a[0].times(b[0]) + a[1].times(b[1]) + a[2].times(b[2]) + a[3].times(b[3]);
-    sum.x + sum.y + sum.z
-}
+impl Line {
+    /// Before there is a centre.
+    #[inline(always)]
+    pub fn new(row: &Row<f64>, time: f64) -> Self {
+        let (start, compliance) = (row.multiplier, row.stiffness(time).recip());
+        Self {
+            slope: Vec3::zero(),
+            start,
+            stiffness: 0.0,
+            compliance,
+            unbounded: start,
+            pull: 0.0,
+            change: 0.0,
+            expected: start,
+        }
+    }
 
-/// a + factor b
-#[inline(always)]
-pub fn plus(a: &Nodal, factor: f64, b: &Nodal) -> Nodal {
-    [a[0] + b[0] * factor, a[1] + b[1] * factor, a[2] + b[2] * factor, a[3] + b[3] * factor]
+    /// Sets `unbounded`. ρ would magnify the rounding of velocities of this `speed`, so what the solver's
+    /// step should have given stands in wherever the two agree to that.
+    #[inline(always)]
+    pub fn evaluate(&mut self, change: Wide, speed: f64) {
+        let computed = self.start + self.slope.dot(change).sum();
+        let agrees =
+            (computed - self.expected).abs() <= 8.0 * f64::EPSILON * self.stiffness * speed;
+        self.unbounded = if agrees { self.expected } else { computed };
+    }
 }
-
-pub const NOTHING: Nodal = [Vec3::new(0.0, 0.0, 0.0); 4];

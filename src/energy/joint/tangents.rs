@@ -1,8 +1,9 @@
 //! The derivatives of the joints' multipliers. They are updated like the multipliers themselves,
 //! with the factorisation that the stage's sensitivities use.
 
-use super::posture::{Six, spread_between};
-use super::{Joints, slope};
+use super::Joints;
+use super::linearise::{follows, slope};
+use super::posture::{Six, halves, spread_between};
 use crate::math::{Dual, Lanes, Mat3, Scalar, Vec3};
 
 /// Of one row: the derivatives of its pull at fixed velocities, and those of its gradient so far.
@@ -24,23 +25,23 @@ impl Joints<Dual> {
         self.boost = solved.boost;
         tangents.clear();
         for joint in &self.joints {
-            let mut loads = Six::default();
-            let posture = self.pull_rows(joint, velocities, |index, pull| {
+            let ((posture, pull), mut loads) =
+                (self.measure(&joint.mounting, velocities), Six::default());
+            for index in joint.rows.clone() {
                 let (row, plain, line) =
                     (&self.rows[index], &solved.rows[index], &solved.lines[index]);
-                let load = match Joints::follows(plain, line) {
-                    true if row.exact => pull + (plain.multiplier - pull.value),
+                let (pull, held) = (pull(row), row.exact && follows(plain, line));
+                let load = match follows(plain, line) {
+                    true if held => pull + (plain.multiplier - pull.value),
                     true => pull,
                     false => row.bounds[usize::from(line.start > plain.bounds[0])],
                 };
-                row.add_to(&mut loads, load);
-                let gradient = if row.exact && Joints::follows(plain, line) {
-                    Lanes::zero()
-                } else {
-                    load.lanes()
-                };
-                tangents.push(RowTangents { pull: load.lanes(), gradient });
-            });
+                loads[row.coordinate] += load;
+                tangents.push(RowTangents {
+                    pull: load.lanes(),
+                    gradient: if held { Lanes::zero() } else { load.lanes() },
+                });
+            }
             joint.mounting.scatter(posture.spread(loads), gradient);
         }
     }
@@ -58,26 +59,26 @@ impl Joints {
         let mut missed = Lanes::zero();
         corrections.fill(Vec3::zero());
         for (joint, seen) in self.joints.iter().zip(&self.seen) {
-            let (nodes, mut loads) = (joint.mounting.nodes, [Vec3::zero(); 2]);
+            let (nodes, mut loads) = (joint.mounting.nodes, [Lanes::zero(); 6]);
             let changes = nodes.map(|node| changes.get(node as usize).copied().unwrap_or_default());
             for index in joint.rows.clone() {
                 let (row, line, tangents) =
                     (&self.rows[index], &self.lines[index], &mut tangents[index]);
-                if !Self::follows(row, line) {
+                if !follows(row, line) {
                     continue;
                 }
                 let slope = if row.exact {
                     line.slope
                 } else {
-                    slope(row, &seen.posture, &seen.posture.turnings())
+                    slope(row, 1.0, &seen.posture, &seen.posture.turnings())
                 };
-                let pull =
-                    (0..4).fold(tangents.pull, |sum, k| sum + changes[k].dot(Vec3::of(slope[k])));
+                let pull = (0..4)
+                    .fold(tangents.pull, |sum, k| sum + changes[k].dot(Vec3::of(slope.lane(k))));
                 if row.exact {
                     let lever = if row.coordinate < 3 { 1.0 } else { joint.length };
                     missed = missed.at_least(pull.at_least(-pull) * (lever / line.stiffness));
                     tangents.gradient += pull;
-                    row.add_to(&mut loads, -pull);
+                    loads[row.coordinate] -= pull;
                 } else {
                     tangents.gradient = pull;
                 }
@@ -85,7 +86,7 @@ impl Joints {
             let (axes, arms) = (Mat3::of(&seen.posture.axes), seen.posture.arms.map(Vec3::of));
             joint
                 .mounting
-                .scatter(spread_between(arms, loads.map(|load| axes * load)), corrections);
+                .scatter(spread_between(arms, halves(loads).map(|load| axes * load)), corrections);
         }
         missed
     }
