@@ -1,4 +1,5 @@
-//! One sliding and one bouncing scene under every contact model, each at its defaults but for friction.
+//! One sliding and one bouncing scene under every contact model, each at its defaults but for
+//! friction, and a restitution for `ideal`.
 
 use osculate::{Body, ContactModel, Material, Result, Scene, Shape};
 
@@ -6,6 +7,7 @@ use osculate::{Body, ContactModel, Material, Result, Scene, Shape};
 fn scene(model: ContactModel, duration: f64, shape: Shape, place: impl Fn(Body) -> Body) -> Scene {
     let mut scene = Scene::new(duration);
     (scene.contact.model, scene.contact.friction) = (Some(model), Some(0.2));
+    scene.contact.restitution = (model == ContactModel::Ideal).then_some(0.8);
     let body = if model == ContactModel::Nodal {
         scene.simulation.time_step = Some(1e-3);
         scene.contact.resolution = Some(0.04);

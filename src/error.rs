@@ -15,6 +15,17 @@ pub enum Error {
         /// The bodies that were being solved together.
         bodies: Vec<String>,
     },
+    /// A step could not be solved in a mechanism whose drives follow their targets whatever the force.
+    #[error(
+        "jammed at t = {time} s: if a joint, a lock, a limit of reach or a contact blocks the drive of `{}`, give that a `max_force` or a `stiffness`",
+        .joints.join("` or `")
+    )]
+    Jammed {
+        /// The start of the step, in seconds.
+        time: f64,
+        /// The joints of those drives.
+        joints: Vec<String>,
+    },
     /// The motion is chaotic, and its sensitivities have outgrown the numbers.
     #[error(
         "the sensitivities overflow at t = {time} s, because the motion is chaotic; end the run sooner"

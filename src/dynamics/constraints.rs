@@ -1,15 +1,19 @@
 //! The `ideal` and `regularized` laws. In a stage each is a linear spring whose depth is shifted,
 //! so the solver needs no more than it has for the other laws.
 
+use super::controlled::rms_speed;
 use super::impacts::negligible_distance;
-use super::joints::CLOSED;
-use super::stage::Aim;
+use super::joints::{CLOSED, STEADY};
+use super::stage::{Aim, Stage};
+use super::state::State;
 use super::terms::{StageContext, StageNumbers};
 use crate::contact::{ContactLaw, ContactModel, NormalLaw, Site};
 use crate::math::{Real, Vec3};
 
 /// h² ρ of `ideal` contact, over the pair's reduced mass. Each pass updates the multiplier.
 const FIRMNESS: f64 = 1e5;
+/// It is solved again until its depth is under this share of the body's thickness.
+pub const EXACT: f64 = 2e-10;
 
 /// How a site stands to its touch.
 #[derive(Clone, Copy, Debug, Default)]
@@ -20,6 +24,37 @@ pub struct Shift {
     pub preload: Option<f64>,
     /// Of `regularized` contact: the force at rest at this depth.
     pub elastic: Option<f64>,
+}
+
+impl Shift {
+    /// Turns a solved touch's depth into the true one. Tells whether it is `ideal` and was hit at speed,
+    /// and whether it is as it should be.
+    pub fn undo(&self, stage: &Stage, solved: &mut State, index: usize) -> (bool, bool) {
+        let (model, State { touches, motion, .. }) = (stage.model, solved);
+        let (touch, loaded) = (&mut touches[index], !motion.forces[index].vanishes());
+        let miss = self.preload.map(|preload| touch.at.depth - preload);
+        touch.at.depth -= self.offset;
+        let Some(miss) = miss else { return (false, true) };
+        let thickness = model.bodies[touch.bodies[0] as usize].thickness;
+        let is_new = loaded && touch.last_force(&stage.base.motion).vanishes();
+        // The depth is linear about the expected velocities, and wrong by the square of the way from there.
+        let expected =
+            |node: usize| stage.ahead.map_or(Vec3::zero(), |ahead| ahead.motion.velocities[node]);
+        let moving = touch
+            .bodies
+            .into_iter()
+            .map(|body| body as usize)
+            .filter(|&body| model.bodies[body].kind.is_dynamic());
+        let stray: f64 = moving
+            .map(|body| rms_speed(model, body, |node| motion.velocities[node] - expected(node)))
+            .sum();
+        let curved = (stage.step * stray).powi(2) / thickness;
+        let error = if loaded { miss.abs() + curved } else { (miss + curved).min(curved) };
+        (
+            is_new && touch.rate * model.settings.step > STEADY * thickness,
+            error <= EXACT * thickness || stage.aim == Aim::Instant,
+        )
+    }
 }
 
 /// A site of a pair, with what its law needs.
@@ -93,15 +128,15 @@ impl<T: Real> Constrained<'_, T> {
             self.mass * (FIRMNESS / (step * step)),
             self.last_force.dot(site.normal).at_least(zero),
         );
-        let closed = CLOSED * model.bodies[self.bodies[0]].thickness;
-        let touches = site.depth.value() > -closed;
-        let steady = self.rate.value().abs() * model.settings.step < closed;
+        let thickness = model.bodies[self.bodies[0]].thickness;
+        let touches = site.depth.value() > -CLOSED * thickness;
+        let steady = self.rate.value().abs() * model.settings.step < STEADY * thickness;
         let depth = match aim {
             Aim::Instant if touches && steady => self.rate * -step,
             Aim::Instant | Aim::Still | Aim::Alignment => {
                 return ((zero, site.depth), Shift::default());
             }
-            Aim::Rates if touches || load.value() > 0.0 => zero,
+            Aim::Rates if load.value() > 0.0 => zero,
             Aim::Landing => site.depth + self.bounce(site).map_or(zero, |[lift, _]| lift),
             Aim::Rebound => match self.bounce(site) {
                 Some([_, speed]) => speed * step,
@@ -149,7 +184,7 @@ impl<T: Real> Constrained<'_, T> {
             None => pull.value().abs() * step,
         };
         let least =
-            least.max(CLOSED * model.bodies[self.bodies[0]].thickness / model.settings.step);
+            least.max(STEADY * model.bodies[self.bodies[0]].thickness / model.settings.step);
         (left.value() >= 0.0).then(|| {
             if rebound.value() <= least {
                 return [zero; 2];

@@ -14,6 +14,14 @@ pub const SAME_TIME: f64 = 0.01;
 /// BDF2 starts again after a step that was shorter than the next by more than this factor.
 const LARGEST_RATIO: f64 = 2.1;
 
+/// The first keyframe between two times, or else the later.
+#[inline]
+pub fn next_stop(model: &Model, time: f64, end: f64) -> f64 {
+    let blur = SAME_TIME * model.settings.step;
+    let keyframe = model.next_keyframe(time + blur);
+    if keyframe < end - blur { keyframe } else { end }
+}
+
 impl Stepper {
     /// A step to `end`, in parts if a path or a drive changes its course on the way.
     #[inline]
@@ -24,16 +32,8 @@ impl Stepper {
         end: f64,
         record: &mut Record,
     ) -> Result<(), Unsolved> {
-        let blur = SAME_TIME * course.model.settings.step;
         while state.time < end {
-            let keyframe = course.model.next_keyframe(state.time + blur);
-            self.fixed_step(
-                course,
-                state,
-                if keyframe < end - blur { keyframe } else { end },
-                record,
-                0,
-            )?;
+            self.fixed_step(course, state, next_stop(course.model, state.time, end), record, 0)?;
         }
         Ok(())
     }
@@ -77,6 +77,9 @@ impl Stepper {
     ) -> Result<(), Unsolved> {
         let (model, time) = (course.model, state.time);
         state.drive(model, time, time + step);
+        if let Some(bodies) = model.overspun(&state.motion, step) {
+            return Err(bodies);
+        }
         course.solver.struck = false;
         let (integrator, blur) = (model.settings.integrator, SAME_TIME * model.settings.step);
         if integrator == Integrator::BackwardEuler || outruns(course, state, step) {
@@ -84,12 +87,13 @@ impl Stepper {
         } else {
             let at_keyframe =
                 time > state.start_time && model.next_keyframe(time - blur) <= time + blur;
-            let earlier = state
-                .earlier
-                .as_ref()
-                .filter(|earlier| step <= LARGEST_RATIO * earlier.0 && !at_keyframe);
+            let earlier = state.earlier.as_ref().filter(|earlier| {
+                step <= LARGEST_RATIO * earlier.0 && !at_keyframe && !spins_far(model, state, step)
+            });
             match (integrator, earlier) {
-                _ if at_keyframe && model.has_jumps() => course.solver.struck = true,
+                _ if at_keyframe && model.has_jumps() => {
+                    return self.impact(course, state, step, None);
+                }
                 (Integrator::Midpoint, _) => self.midpoint(course, state, step)?,
                 (Integrator::Bdf2, Some((before, earlier))) => {
                     self.bdf2(course, state, (*before, earlier), step)?
@@ -102,6 +106,12 @@ impl Stepper {
         }
         if course.solver.struck { self.impact(course, state, step, None) } else { Ok(()) }
     }
+}
+
+/// Whether a body turns so far in a step that its last turn cannot be told from its orientations.
+fn spins_far(model: &Model, state: &State, step: f64) -> bool {
+    let mut rigid = model.bodies.iter().filter(|body| body.kind == BodyKind::Rigid);
+    rigid.any(|body| state.motion.velocities[body.nodes.start + 1].norm() * step > 1.0)
 }
 
 /// Whether a contact throws a body back within about a step. A second-order method would overshoot

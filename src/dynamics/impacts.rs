@@ -3,14 +3,15 @@
 
 use super::clocks::Clocks;
 use super::collision::Horizon;
-use super::joints::CLOSED;
+use super::joints::DriveParameters;
 use super::model::{BodyKind, Model};
+use super::parameters::Parameters;
 use super::sites::PairSites;
 use super::stage::StageSolver;
 use super::state::{LiveImpact, Motion, State, Touch, pair_ranges};
 use super::terms::{StageContext, StageNumbers};
 use crate::contact::{ContactModel, NormalLaw};
-use crate::math::{Dual, Scalar, Vec3};
+use crate::math::{Dual, Real, Scalar, Vec3};
 
 /// After this many times the time to stop, a pair that still touches is resting.
 const IMPACT_SPAN: f64 = 30.0;
@@ -65,8 +66,38 @@ fn approach(time: f64, sudden: f64) -> f64 {
     if time < 0.5 * sudden { sudden } else { time - (0.25 * sudden).max(0.01 * time) }
 }
 
-/// The longest step that passes over no joint's limit. One that is about to be hit sets its island's clocks.
-fn time_limits(
+/// Where a joint's force is about to jump: a limit that it is not at, or the target of an exact drive that
+/// lags. Returns the way there, and the rate at which that is covered.
+fn next_stops<T: Real>(
+    model: &Model,
+    parameters: &Parameters<T>,
+    motion: &Motion<T>,
+    joint: usize,
+    time: f64,
+) -> [Option<(T, f64)>; 2] {
+    let (values, memory) = (&parameters.joints[joint], &motion.joints[joint]);
+    let limits = values.limits.filter(|_| memory.limit.value() == 0.0);
+    let lags = |drive: &&DriveParameters<T>| {
+        drive.gains.is_none()
+            && drive.max_force.is_some_and(|most| memory.drive.value().abs() > 0.999 * most.value())
+    };
+    let drive = values.drive.as_ref().filter(lags);
+    if limits.is_none() && drive.is_none() {
+        return [None; 2];
+    }
+    let now = model.joint_state(parameters, motion, joint);
+    let (at, rate) = (now.coordinates[0], now.rates[0].value());
+    let target = drive
+        .map(|drive| drive.target(time))
+        .map(|(target, pace)| (target - at, rate - pace.value()));
+    [
+        limits.map(|limits| (limits[usize::from(rate > 0.0)] - at, rate)),
+        target.filter(|(way, rate)| way.value() * rate > 0.0),
+    ]
+}
+
+/// The longest step that passes over no such stop. One that is about to be reached sets its island's clocks.
+fn time_stops(
     model: &Model,
     solver: &StageSolver,
     state: &mut State,
@@ -74,27 +105,28 @@ fn time_limits(
     sudden: f64,
 ) -> f64 {
     let mut longest = step;
-    for (index, (layout, joint)) in model.joints.iter().zip(&model.parameters.joints).enumerate() {
-        let Some(limits) = joint.limits.filter(|_| state.motion.joints[index].limit == 0.0) else {
-            continue;
-        };
-        let now = model.joint_state(&model.parameters, &state.motion, index);
-        let (side, rate) = (usize::from(now.rates[0] > 0.0), now.rates[0]);
-        let time = ((limits[side] - now.coordinates[0]) / rate).max(0.0);
-        let way = rate.abs() * layout.lever(layout.kind.coordinates()[0][0]) * model.settings.step;
-        if time > 1.5 * step || way < CLOSED * layout.length {
-            continue;
-        }
-        longest = longest.min(approach(time, sudden));
-        if let Some(body) = layout.moving(model).next().filter(|_| time < sudden) {
-            let delays = state.tangents.iter().zip(&model.tangents).map(|(motion, parameters)| {
-                let limit =
-                    parameters.joints[index].limits.map_or(Dual::zero(), |limits| limits[side]);
-                let gap = limit - model.joint_state(parameters, motion, index).coordinates[0];
-                (gap - gap.value) * rate.recip()
-            });
-            let delays: Vec<_> = delays.collect();
-            set_clocks(solver, state, [body as u32; 2], &delays);
+    for (joint, layout) in model.joints.iter().enumerate() {
+        for (kind, stop) in next_stops(model, &model.parameters, &state.motion, joint, state.time)
+            .into_iter()
+            .enumerate()
+        {
+            let Some((way, rate)) =
+                stop.filter(|(way, rate)| model.is_brisk(joint, *rate) && way / rate < 1.5 * step)
+            else {
+                continue;
+            };
+            let time = (way / rate).max(0.0);
+            longest = longest.min(approach(time, sudden));
+            if let Some(body) = layout.moving(model).next().filter(|_| time < sudden) {
+                let delays =
+                    state.tangents.iter().zip(&model.tangents).map(|(motion, parameters)| {
+                        let way = next_stops(model, parameters, motion, joint, state.time)[kind]
+                            .map_or(Dual::zero(), |stop| stop.0);
+                        (way - way.value) * rate.recip()
+                    });
+                let delays: Vec<_> = delays.collect();
+                set_clocks(solver, state, [body as u32; 2], &delays);
+            }
         }
     }
     longest
@@ -212,7 +244,7 @@ impl Lookout {
                 self.landings.push(Landing { touch: index, time, speed, gentle, stopping });
             }
         }
-        limit = limit.min(time_limits(model, solver, state, step, impact_step(model, accuracy)));
+        limit = limit.min(time_stops(model, solver, state, step, impact_step(model, accuracy)));
         self.landings.retain(|landing| landing.time < 1.5 * limit);
         self.halts.retain(|halt| halt.time < 1.5 * limit);
         self.time_halts(&context, solver, state);

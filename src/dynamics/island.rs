@@ -26,6 +26,8 @@ const QUIET: f64 = 0.3;
 const SWEEP_SHARE: f64 = 0.3;
 /// With more nodes than this, in the plane and in space, soft bodies are solved by iteration.
 const FEW_NODES: [usize; 2] = [30_000, 200];
+/// In m/s²: beyond this, a larger load does not make a joint's tolerance looser.
+const FIERCEST: f64 = 1e3;
 
 /// What sets an island's first guess, linear solver and default tolerance.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -239,7 +241,7 @@ impl Island {
     }
 
     #[inline(always)]
-    fn add_sites<const SAMPLES: bool>(
+    fn add_sites<const RARE: bool>(
         &mut self,
         context: &StageContext,
         numbers: &StageNumbers<f64>,
@@ -248,9 +250,8 @@ impl Island {
         for range in &members.pairs {
             let pair = PairSites::new(context, numbers, context.touches[range.start].bodies, None);
             for touch in &context.touches[range.clone()] {
-                let (site, ends, shift) =
-                    pair.site_among::<SAMPLES>(touch, &touch.at, touch.spring());
-                if SAMPLES && context.model.has_constraints {
+                let (site, ends, shift) = pair.site_among::<RARE>(touch, &touch.at, touch.spring());
+                if RARE && context.model.has_constraints {
                     self.shifts.push(shift);
                 }
                 self.contacts.add(&site, &ends, touch.last_force(numbers.base));
@@ -327,7 +328,13 @@ impl Island {
             .iter()
             .map(|&body| model.bodies[body].arm + model.bodies[body].thickness);
         let extent = if positional { sizes.fold(0.0, f64::max) } else { 0.0 };
-        self.terms.joints.tolerance = tolerance;
+        if !members.joints.is_empty() {
+            let [metre, .., second] = model.units.of_si();
+            let accelerations =
+                [model.parameters.gravity.norm(), FIERCEST * metre / (second * second)];
+            (self.terms.joints.tolerance, self.terms.joints.accelerations) =
+                (tolerance, accelerations);
+        }
         let mut energies = ArrayVec::<&mut dyn Energy, 8>::new();
         self.terms.for_each(|_, energy| energies.push(energy));
         if !self.contacts.is_empty() {

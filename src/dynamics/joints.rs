@@ -1,24 +1,17 @@
-//! A model's joints, and their rows in a stage. The same code runs on values and on dual numbers.
+//! A model's joints, and what a state keeps of them.
 
 use serde::{Deserialize, Serialize};
 
-use super::model::{BodyKind, Model};
+use super::model::Model;
 use super::parameters::Parameters;
-use super::stage::Aim;
 use super::state::Motion;
-use super::terms::{StageContext, StageNumbers};
-use crate::energy::{Joint, Joints, Mounting, Role, Row, SLIDE, Six, TURN};
+use crate::energy::{Joints, Mounting, Role, Row, SLIDE, Six, TURN};
 use crate::math::{NO_NODE, Quat, Real, Scalar, Vec3};
 
-/// h² ρ over the mechanism's mass.
-const FIRMNESS: f64 = 1e6;
-/// The share of its multipliers that a joint of a loop starts a stage with. What its redundant rows
-/// press on each other then fades, and the reactions are the least that carry the load.
-const LOOP_MEMORY: f64 = 0.9;
-/// A gap under this share of a body's size counts as closed, and so does a speed that crosses it in a step.
-pub const CLOSED: f64 = 1e-7;
-/// In a static analysis, an exact drive turns by at most this angle in an iteration.
-const STATIC_TURN: f64 = 0.2;
+/// A gap under this share of a body's size counts as closed.
+pub const CLOSED: f64 = 1e-9;
+/// A speed that covers under this share of it in the scene's step counts as none.
+pub const STEADY: f64 = 1e-7;
 
 /// A handle to one joint of a scene, like a [`BodyId`](super::BodyId).
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -30,12 +23,16 @@ pub struct JointId(pub(crate) usize);
 #[non_exhaustive]
 pub enum JointKind {
     /// Nothing.
+    #[serde(alias = "weld")]
     Fixed,
     /// Turn about the axis.
+    #[serde(alias = "hinge")]
     Revolute,
     /// Slide along the axis.
+    #[serde(alias = "slide", alias = "translational")]
     Prismatic,
     /// Turn about the anchor.
+    #[serde(alias = "spherical")]
     Ball,
     /// Slide across the axis, and turn about it.
     Planar,
@@ -63,6 +60,8 @@ pub struct JointLayout {
     /// The parent, unless that is the world, and the child.
     pub bodies: [Option<usize>; 2],
     pub vertex: Option<u32>,
+    /// Whether it has damping, or a sensitivity to that.
+    pub damped: bool,
     /// Of the mechanism: its mass, and whether it has a loop.
     pub mass: f64,
     pub looped: bool,
@@ -153,6 +152,29 @@ impl<T: Scalar> JointMemory<T> {
 }
 
 impl Model {
+    /// Whether a rate of a revolute or prismatic joint is more than a trembling.
+    pub(super) fn is_brisk(&self, joint: usize, rate: f64) -> bool {
+        let layout = &self.joints[joint];
+        rate.abs() * layout.lever(layout.kind.coordinates()[0][0]) * self.settings.step
+            > STEADY * layout.length
+    }
+
+    /// The bodies of a joint that would turn so far in a step that its whole turns could not be counted.
+    #[inline]
+    pub(super) fn overspun(&self, motion: &Motion<f64>, step: f64) -> Option<Vec<usize>> {
+        let spin = |body: Option<usize>| {
+            body.map_or(Vec3::zero(), |body| motion.velocities[self.bodies[body].nodes.start + 1])
+        };
+        let mut turning = self
+            .joints
+            .iter()
+            .filter(|joint| matches!(joint.kind, JointKind::Revolute | JointKind::Planar));
+        let fast = turning.find(|joint| {
+            (spin(joint.bodies[1]) - spin(joint.bodies[0])).norm_squared() * step * step > 4.0
+        })?;
+        Some(fast.moving(self).collect())
+    }
+
     /// A joint between the model's own nodes, with its bodies at `motion`.
     #[inline(always)]
     pub(super) fn mounting<T: Real>(
@@ -177,160 +199,6 @@ impl Model {
         let (offset, near_angle) = (centres[1] - centres[0], Some(motion.joints[joint].angle));
         Mounting { nodes, known: [Vec3::zero(); 4], offset, frames, arms: values.arms, near_angle }
     }
-}
-
-/// Adds a joint to an island's.
-#[inline(always)]
-pub fn add_joint<T: Real>(
-    joints: &mut Joints<T>,
-    context: &StageContext,
-    numbers: &StageNumbers<T>,
-    index: usize,
-) {
-    let (&StageContext { model, step, aim, .. }, base) = (context, numbers.base);
-    let (layout, values, memory) =
-        (&model.joints[index], &numbers.parameters.joints[index], &base.joints[index]);
-    let whole = model.mounting(numbers.parameters, base, index);
-    let delay = layout
-        .moving(model)
-        .next()
-        .and_then(|body| numbers.delays.get(body))
-        .copied()
-        .unwrap_or(T::zero());
-    let (mut mounting, mut farthest) = (whole, 0.0);
-    for (side, body) in layout.bodies.into_iter().enumerate() {
-        let Some(body) = body else { continue };
-        let (first, local) = (model.bodies[body].nodes.start as u32, context.first_nodes[body]);
-        farthest =
-            base.positions[whole.nodes[2 * side] as usize].value().max_abs().at_least(farthest);
-        for node in &mut mounting.nodes[2 * side..][..2] {
-            *node =
-                if local == NO_NODE || *node == NO_NODE { NO_NODE } else { *node - first + local };
-        }
-        if model.bodies[body].kind == BodyKind::Scripted {
-            // It is on fixed time, and has to be seen on the island's clock.
-            let [velocity, spin] = [0, 1].map(|k| base.velocities[first as usize + k]);
-            (mounting.known[2 * side], mounting.known[2 * side + 1]) = (velocity, spin);
-            mounting.offset += velocity * (delay * if side == 0 { -1.0 } else { 1.0 });
-            mounting.frames[side] = mounting.frames[side].turned(spin * delay);
-        }
-    }
-    let [free, held] = layout.kind.coordinates();
-    let steered = values.limits.is_some() || values.drive.is_some();
-    mounting.near_angle = mounting.near_angle.filter(|_| steered && free == [TURN]);
-
-    // Where the joint stands at the base, and how fast it moves.
-    let needs_start =
-        aim == Aim::Instant || (steered && (aim.holds_rates() || model.settings.is_static()));
-    let start = needs_start.then(|| {
-        let posture = whole.after(whole.gather(&base.velocities), 0.0);
-        (posture.coordinates, posture.rates(&posture.velocities))
-    });
-    let (first_row, kept) =
-        (joints.rows.len(), if layout.looped { LOOP_MEMORY * step } else { step });
-    let exact = |role: Role, coordinate: usize, load: T, by_rate: bool| {
-        let (lever, mut row) = (layout.lever(coordinate), Row::new(role, coordinate));
-        let firmness = FIRMNESS * layout.mass * lever * lever;
-        (row.exact, row.multiplier) = (true, load.value() * kept);
-        if !by_rate {
-            row.by_position = T::of(firmness / (aim.reach() * step));
-            row.blur = 8.0
-                * f64::EPSILON
-                * if coordinate < 3 { farthest + layout.length } else { 1.0 + memory.angle.abs() };
-            return row;
-        }
-        row.by_rate = T::of(firmness);
-        if let Some((_, rates)) = start.as_ref().filter(|_| aim == Aim::Instant) {
-            row.target_rate = rates[coordinate];
-        }
-        row
-    };
-    for &coordinate in held {
-        joints.rows.push(match values.stiffness {
-            Some(stiffness) => {
-                Row { by_position: stiffness * step, ..Row::new(Role::Spring, coordinate) }
-            }
-            None => exact(Role::Lock, coordinate, memory.loads[coordinate], aim.holds_rates()),
-        });
-    }
-    for &coordinate in free.iter().filter(|_| !values.damping.vanishes()) {
-        let mut by_rate = values.damping * step;
-        if let (JointKind::Planar, TURN, Some(child)) =
-            (layout.kind, coordinate, layout.moving(model).last())
-        {
-            // Turning then dies away as sliding does.
-            let body = &numbers.parameters.bodies[child];
-            by_rate =
-                by_rate * (body.moments.x + body.moments.y + body.moments.z) / (body.mass * 3.0);
-        }
-        joints.rows.push(Row { by_rate, ..Row::new(Role::Damper, coordinate) });
-    }
-    let along = |coordinate: usize| start.map(|(at, rates)| [at, rates].map(|six| six[coordinate]));
-
-    if let (Some(drive), &[coordinate]) = (&values.drive, free) {
-        let (mut target, rate) = match context.inputs.targets.get(index) {
-            Some(&Some(target)) => (T::of(target), T::zero()),
-            _ if model.settings.is_static() => (drive.target(context.end).0, T::zero()),
-            _ => {
-                let beyond = if drive.gains.is_some() { 0.0 } else { (aim.reach() - 1.0) * step };
-                (drive.target(context.end + beyond).0, drive.target(context.end - 0.5 * step).1)
-            }
-        };
-        target += rate * delay;
-        let mut row = match drive.gains {
-            Some([stiffness, damping]) => Row {
-                by_position: stiffness * step,
-                by_rate: damping * step,
-                ..Row::new(Role::Drive, coordinate)
-            },
-            None => exact(
-                Role::Drive,
-                coordinate,
-                memory.drive,
-                aim.holds_rates() && drive.max_force.is_none(),
-            ),
-        };
-        if let Some([at, _]) = along(coordinate)
-            .filter(|_| row.exact && model.settings.is_static() && coordinate == TURN)
-        {
-            target = target.at_least(at - STATIC_TURN).at_most(at + STATIC_TURN);
-        }
-        row.target = target;
-        row.target_rate = if row.exact && aim == Aim::Instant { row.target_rate } else { rate };
-        if let Some(most) = drive.max_force {
-            row.bounds = [-most * step, most * step];
-            row.multiplier = row.bounded(T::of(row.multiplier)).value();
-        }
-        joints.rows.push(row);
-    }
-    if let (Some(limits), &[coordinate]) = (values.limits, free) {
-        let closed = CLOSED * layout.length / layout.lever(coordinate);
-        for (side, sign) in [(0, -1.0), (1, 1.0)] {
-            let load = (memory.limit * sign).at_least(T::zero()) * sign;
-            let [gap, closing] = along(coordinate).map_or([f64::INFINITY, 0.0], |[at, rate]| {
-                [sign * (limits[side] - at).value(), sign * rate.value()]
-            });
-            let rests = gap < closed || load.value() != 0.0;
-            let by_rate = match aim {
-                Aim::Instant if !(gap < closed && closing.abs() * model.settings.step < closed) => {
-                    continue;
-                }
-                Aim::Rebound => rests || gap < closing * step,
-                _ => rests && aim.holds_rates(),
-            };
-            let mut row =
-                Row { target: limits[side], ..exact(Role::Limit, coordinate, load, by_rate) };
-            row.bounds[1 - side] = T::zero();
-            joints.rows.push(row);
-        }
-    }
-    joints.boost = joints.boost.max(0.5 * memory.boost);
-    joints.joints.push(Joint {
-        mounting,
-        rows: first_row..joints.rows.len(),
-        mass: layout.mass,
-        length: layout.length,
-    });
 }
 
 /// What a state keeps of a joint that is solved.

@@ -4,11 +4,13 @@ use serde::Serialize;
 
 use super::islands::Members;
 use super::model::{BodyKind, Model};
+use super::observe::body_state;
 use super::simulation::Simulation;
+use super::stage::Stage;
 use super::state::{Motion, State, Touch};
 use super::terms::{StageContext, StageNumbers, Terms};
 use crate::contact::ContactModel;
-use crate::energy::{Energy, Loads, halves};
+use crate::energy::{Energy, Flow, Loads, halves};
 use crate::math::{NO_NODE, Vec3};
 
 /// A scene's energy, in its units of force times length.
@@ -50,6 +52,27 @@ impl Ledger {
             self.work,
         ]
     }
+}
+
+/// The work of the scene's forces and torques, and of the caller's.
+#[inline(always)]
+pub fn applied_work(stage: &Stage, solved: &Motion<f64>) -> f64 {
+    let (Stage { model, inputs, .. }, mut power) = (stage, 0.0);
+    if !model.has_loads && inputs.pushes.is_empty() {
+        return power;
+    }
+    for (body, values) in model.parameters.bodies.iter().enumerate() {
+        let ([force, torque], state) =
+            (inputs.pushes.get(body).copied().unwrap_or_default(), || {
+                body_state(model, &model.parameters, solved, body)
+            });
+        let [force, torque] = [force + values.force, torque + values.torque];
+        if !(force.vanishes() && torque.vanishes()) {
+            let state = state();
+            power += force.dot(state.velocity) + torque.dot(state.angular_velocity);
+        }
+    }
+    power * stage.step
 }
 
 impl Model {
@@ -151,8 +174,19 @@ impl Simulation {
         let ([kinetic, potential, contact], mut flow) =
             (self.model.energies(&self.state), self.state.flow);
         flow.damping -= self.model.regularized_energy(&self.state);
+        if self.model.settings.is_static() {
+            // The way from one equilibrium to the next is no motion, so only its net work is known.
+            flow = Flow {
+                work: potential + contact + kinetic - self.state.first_energy,
+                ..Flow::default()
+            };
+        }
         let explained = kinetic + potential + contact + flow.damping + flow.friction;
-        let integrator = self.state.first_energy + flow.work - explained;
+        let integrator = if self.model.settings.is_static() {
+            0.0
+        } else {
+            self.state.first_energy + flow.work - explained
+        };
         Ledger {
             kinetic,
             potential,

@@ -17,6 +17,7 @@ mod fixed;
 mod impacts;
 mod island;
 mod islands;
+mod joint_rows;
 mod joint_states;
 mod joints;
 mod ledger;

@@ -204,14 +204,29 @@ impl Simulation {
     }
 
     fn failure(&self, bodies: &[usize]) -> Error {
+        let (model, time) = (&*self.model, self.state.time / self.model.units.time.in_si_unit());
         let mut derivatives = self.state.tangents.iter().flat_map(|tangent| &tangent.velocities);
         if derivatives
             .any(|v| v.to_array().iter().any(|x| x.tangents.iter().any(|x| x.abs() > 1e100)))
         {
-            return Error::Overflow { time: self.state.time / self.model.units.time.in_si_unit() };
+            return Error::Overflow { time };
         }
-        let bodies = bodies.iter().map(|&body| self.model.bodies[body].name.clone()).collect();
-        Error::NoConvergence { time: self.state.time / self.model.units.time.in_si_unit(), bodies }
+        let unyielding =
+            model.joints.iter().zip(&model.parameters.joints).filter(|(joint, values)| {
+                let exact = values
+                    .drive
+                    .as_ref()
+                    .is_some_and(|drive| drive.gains.is_none() && drive.max_force.is_none());
+                exact && joint.moving(model).any(|body| bodies.contains(&body))
+            });
+        let joints: Vec<_> = unyielding.map(|(joint, _)| joint.name.clone()).collect();
+        if !joints.is_empty() {
+            return Error::Jammed { time, joints };
+        }
+        Error::NoConvergence {
+            time,
+            bodies: bodies.iter().map(|&body| model.bodies[body].name.clone()).collect(),
+        }
     }
 
     fn imbalance(&self, cause: Unbalanced) -> Error {

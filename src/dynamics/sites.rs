@@ -248,13 +248,13 @@ impl<'a, T: Real> PairSites<'a, T> {
     }
 
     #[inline(always)]
-    fn ends_among<const SAMPLES: bool>(
+    fn ends_among<const RARE: bool>(
         &self,
         touch: &Touch,
         point: Vec3<T>,
         side: usize,
     ) -> [Attachment<T>; 2] {
-        if SAMPLES
+        if RARE
             && let (Source::Sample(site), Some(skin)) =
                 (&touch.source, &self.context.model.bodies[self.bodies[side]].skin)
         {
@@ -285,9 +285,9 @@ impl<'a, T: Real> PairSites<'a, T> {
         self.site_among::<true>(touch, at, spring)
     }
 
-    /// The same, and quicker where it is known that there are no `SAMPLES` and no constraints.
+    /// The same, and quicker where it is known that there are neither samples nor constraints, which are `RARE`.
     #[inline(always)]
-    pub fn site_among<const SAMPLES: bool>(
+    pub fn site_among<const RARE: bool>(
         &self,
         touch: &Touch,
         at: &Proximity<T>,
@@ -295,8 +295,8 @@ impl<'a, T: Real> PairSites<'a, T> {
     ) -> (Site<T>, [Attachment<T>; 2], Shift) {
         let (Self { context, numbers, .. }, law) = (self, &*self.law);
         let ([a, global_a], [b, global_b]) = (
-            self.ends_among::<SAMPLES>(touch, at.point, 0),
-            self.ends_among::<SAMPLES>(touch, at.point, 1),
+            self.ends_among::<RARE>(touch, at.point, 0),
+            self.ends_among::<RARE>(touch, at.point, 1),
         );
         let mut give = self.give;
         let mut site = Site {
@@ -335,7 +335,7 @@ impl<'a, T: Real> PairSites<'a, T> {
             };
             site.grip = site.grip * (PATCH_GRIPS * share);
             give = site.grip.recip() * context.step;
-        } else if SAMPLES && let Source::Sample(source) = &touch.source {
+        } else if RARE && let Source::Sample(source) = &touch.source {
             self.set_sample_laws(touch, source, spring, &mut site);
             (site.grip, give) = (site.grip * SAMPLE_GRIP, give * SAMPLE_GRIP.recip());
         }
@@ -373,7 +373,7 @@ impl<'a, T: Real> PairSites<'a, T> {
                 site.curve = Curve { distance: (at.point - centre).norm(), axis };
             }
         }
-        let constrained = SAMPLES && law.model.is_constraint();
+        let constrained = RARE && law.model.is_constraint();
         let shift = if constrained {
             self.constrain(touch, at, &[global_a, global_b], &mut site)
         } else {

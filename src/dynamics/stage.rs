@@ -7,9 +7,9 @@ use super::collision::{Detector, Horizon};
 use super::controlled::rms_speed;
 use super::island::Island;
 use super::islands::{Islands, Members};
-use super::joints::{CLOSED, JointMemory, remember};
+use super::joints::{JointMemory, remember};
+use super::ledger::applied_work;
 use super::model::{BodyKind, Model};
-use super::observe::body_state;
 use super::passes::{Passes, Verdict};
 use super::state::{Inputs, Motion, State, Touch};
 use super::tangents::Tangents;
@@ -21,9 +21,6 @@ use crate::math::{Dual, Pose, Real, Vec3, vectorised};
 const PARALLEL_WORK: usize = 200;
 /// A body may outrun its touches by this share of its thickness before the stage is redone.
 const OVERRUN: f64 = 0.5;
-
-/// `ideal` contact is solved again until its depth is under this share of the body's thickness.
-pub const EXACT: f64 = 2e-10;
 
 /// The bodies of an island that could not be solved.
 pub type Unsolved = Vec<usize>;
@@ -158,36 +155,6 @@ fn conclude<T: Real>(stage: &Stage, base: &Motion<T>, next: &mut Motion<T>) {
     next.advance_from(base, stage.model, stage.step);
 }
 
-/// The work of the scene's forces and torques, and of the caller's.
-#[inline(always)]
-fn applied_work(stage: &Stage, solved: &Motion<f64>) -> f64 {
-    let (Stage { model, inputs, .. }, mut power) = (stage, 0.0);
-    if !model.has_loads && inputs.pushes.is_empty() {
-        return power;
-    }
-    for (body, values) in model.parameters.bodies.iter().enumerate() {
-        let ([force, torque], state) =
-            (inputs.pushes.get(body).copied().unwrap_or_default(), || {
-                body_state(model, &model.parameters, solved, body)
-            });
-        let [force, torque] = [force + values.force, torque + values.torque];
-        if !(force.vanishes() && torque.vanishes()) {
-            let state = state();
-            power += force.dot(state.velocity) + torque.dot(state.angular_velocity);
-        }
-    }
-    power * stage.step
-}
-
-/// Whether a joint comes to its limit at a speed that needs a step of its own. Backward Euler needs none.
-#[cold]
-fn hits_limit(Stage { model, base, .. }: &Stage, joint: usize) -> bool {
-    let (layout, rates) =
-        (&model.joints[joint], model.joint_state(&model.parameters, &base.motion, joint).rates);
-    let way = rates[0].abs() * layout.lever(layout.kind.coordinates()[0][0]) * model.settings.step;
-    !model.settings.is_plain_euler() && way > CLOSED * layout.length
-}
-
 impl StageSolver {
     /// Sets the values of `next` to the stage's solution.
     pub fn solve(&mut self, stage: &Stage, next: &mut State) -> Result<(), Unsolved> {
@@ -253,8 +220,15 @@ impl StageSolver {
             for (local, &joint) in members.joints.iter().enumerate() {
                 let before = &base.motion.joints[joint];
                 next.motion.joints[joint] = remember(island.joints(), local, before, step);
-                if before.limit == 0.0 && next.motion.joints[joint].limit != 0.0 {
-                    self.struck |= hits_limit(stage, joint);
+                // Backward Euler needs no step of its own for a limit.
+                if before.limit == 0.0
+                    && next.motion.joints[joint].limit != 0.0
+                    && !model.settings.is_plain_euler()
+                {
+                    self.struck |= model.is_brisk(
+                        joint,
+                        model.joint_state(&model.parameters, &base.motion, joint).rates[0],
+                    );
                 }
             }
             let mut site = 0;
@@ -267,46 +241,18 @@ impl StageSolver {
                 }
             }
         }
-        if model.has_constraints {
-            self.unshift(stage, next);
+        self.unmet = None;
+        for (island, members) in
+            self.workspaces.iter().zip(self.islands.all()).filter(|_| model.has_constraints)
+        {
+            for (touch, shift) in members.pairs.iter().cloned().flatten().zip(&island.shifts) {
+                let (struck, met) = shift.undo(stage, next, touch);
+                self.struck |= struck;
+                self.unmet = self.unmet.or((!met).then_some(members.bodies[0]));
+            }
         }
         conclude(stage, &base.motion, &mut next.motion);
         Ok(())
-    }
-
-    /// Turns the depths of constraints' sites into true ones, and sees how `ideal` contact has fared.
-    fn unshift(&mut self, stage: &Stage, next: &mut State) {
-        let (model, expected) = (stage.model, &stage.ahead.unwrap_or(stage.base).motion.velocities);
-        self.unmet = None;
-        for (island, members) in self.workspaces.iter().zip(self.islands.all()) {
-            for (index, shift) in members.pairs.iter().cloned().flatten().zip(&island.shifts) {
-                let (touch, loaded) =
-                    (&mut next.touches[index], !next.motion.forces[index].vanishes());
-                let miss = shift.preload.map(|preload| touch.at.depth - preload);
-                touch.at.depth -= shift.offset;
-                let Some(miss) = miss else { continue };
-                let [own, theirs] = touch.bodies.map(|body| body as usize);
-                let thickness = model.bodies[own].thickness;
-                let was_loaded = !touch.last_force(&stage.base.motion).vanishes();
-                self.struck |=
-                    loaded && !was_loaded && touch.rate * model.settings.step > CLOSED * thickness;
-                // The depth is linear about the expected velocities, and wrong by the square of the way from there.
-                let stray = |body: usize| {
-                    let from = |node: usize| {
-                        if stage.ahead.is_some() { expected[node] } else { Vec3::zero() }
-                    };
-                    stage.step
-                        * rms_speed(model, body, |node| next.motion.velocities[node] - from(node))
-                };
-                let theirs =
-                    if model.bodies[theirs].kind.is_dynamic() { stray(theirs) } else { 0.0 };
-                let curved = (stray(own) + theirs).powi(2) / thickness;
-                let error = if loaded { miss.abs() + curved } else { (miss + curved).min(curved) };
-                if error > EXACT * thickness && stage.aim != Aim::Instant {
-                    self.unmet = Some(own);
-                }
-            }
-        }
     }
 
     /// The next pass of a stage that this solver has just solved, if its patches or its `ideal` contact need one.

@@ -1,12 +1,12 @@
 //! Starts a simulation from a state that no step led to.
 
 use super::collision::Horizon;
+use super::constraints::EXACT;
 use super::model::{BodyId, BodyKind, Model};
 use super::observe::body_state;
 use super::parameters::Parameters;
 use super::probe::{INSTANT, read_touches};
 use super::simulation::Simulation;
-use super::stage::EXACT;
 use super::state::{Motion, NO_INPUTS, State, Touch};
 use super::stepper::Course;
 use crate::contact::ContactModel;

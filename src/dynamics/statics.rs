@@ -5,7 +5,7 @@
 //! which equilibrium is neutral. Sensitivities go through the same iterations, until they settle too.
 
 use super::controlled::rms_speed;
-use super::fixed::SAME_TIME;
+use super::fixed::next_stop;
 use super::model::{BodyKind, Model};
 use super::record::Record;
 use super::stage::{Aim, Unsolved};
@@ -137,15 +137,10 @@ impl Stepper {
         end: f64,
         record: &mut Record,
     ) -> Result<(), Unbalanced> {
-        let blur = SAME_TIME * course.model.settings.step;
         while state.time < end || !state.balanced {
-            let (keyframe, before) = (course.model.next_keyframe(state.time + blur), state.clone());
-            let outcome = self.balance(
-                course,
-                state,
-                if keyframe < end - blur { keyframe } else { end },
-                record,
-            );
+            let before = state.clone();
+            let outcome =
+                self.balance(course, state, next_stop(course.model, state.time, end), record);
             // The iterations are no result, so a failure leaves the last equilibrium.
             outcome.inspect_err(|_| *state = before)?;
             state.balanced = true;
@@ -184,7 +179,8 @@ impl Stepper {
                     _ => continue,
                 }
             }
-            self.adopt(state, reached);
+            state.swap_solution(&mut self.next);
+            state.time = reached;
             let moves = moves_of(state, step);
             let review = Review::new(model, state, &moves, step, &mut scales)?;
             restless = review.unbalanced.unwrap_or(restless);

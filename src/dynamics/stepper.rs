@@ -349,15 +349,9 @@ impl Stepper {
         if self.durations[0] > 0.0 {
             record.add_impulses(&self.first, self.durations[0]);
         }
-        self.adopt(state, time);
-        record.observe(model, state, self.durations[1]);
-    }
-
-    /// The same for a step that passes no time, and whose forces are no result.
-    #[inline]
-    pub fn adopt(&mut self, state: &mut State, time: f64) {
         state.swap_solution(&mut self.next);
         state.flow.add(1.0, self.flow);
         state.time = time;
+        record.observe(model, state, self.durations[1]);
     }
 }

@@ -1,7 +1,7 @@
 //! Builds an island's energies. The same code runs on values and on dual numbers.
 
 use super::islands::Members;
-use super::joints::add_joint;
+use super::joint_rows::add_joint;
 use super::model::{BodyKind, Model};
 use super::parameters::Parameters;
 use super::probe::INSTANT;

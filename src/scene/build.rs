@@ -15,7 +15,7 @@ use crate::contact::{ContactLaw, ContactModel};
 use crate::dynamics::{BodyKind, Custom, Layout, Model, Parameters, Settings};
 use crate::error::{Error, Result, suggestion};
 use crate::geometry::{Bounds, Part};
-use crate::math::{Dual, Pose, TANGENTS, Vec3};
+use crate::math::{Dual, Pose, Scalar, TANGENTS, Vec3};
 
 const DEFAULT_ACCURACY: f64 = 1e-4;
 /// A quasi-static analysis has this many steps, unless the scene gives their length.
@@ -69,6 +69,10 @@ impl Scene {
                 return Err(self.unknown_path(path, &topology));
             }
             wrt_sizes.extend(sizes);
+        }
+        for (index, joint) in model.joints.iter_mut().enumerate() {
+            joint.damped |=
+                model.tangents.iter().any(|tangents| !tangents.joints[index].damping.vanishes());
         }
         Ok(Model { wrt, wrt_sizes, warnings: warnings(self, &model, &topology), ..model })
     }

@@ -1,6 +1,7 @@
 //! From a scene's joints and attached vertices to a model's.
 
 use super::check::{Checked, Range, Table, fault};
+use super::source::Fault;
 use super::topology::Topology;
 use super::values::Seeds;
 use super::{Joint, Scene, Target};
@@ -52,7 +53,7 @@ impl Table<'_> {
             return self.fault(
                 "limits",
                 format!(
-                    "must be [low, high] around 0, where the joint starts, but are [{low}, {high}]"
+                    "must be [low, high] with low under high and around 0, where the joint starts, but are [{low}, {high}]"
                 ),
             );
         }
@@ -197,10 +198,11 @@ impl Scene {
         let ends = self.joints.iter().enumerate().map(|(index, joint)| {
             let end = |key: &str, name: &str| {
                 let place = format!("joint.{index}.{key}");
+                let hint = if key == "parent" { " (The ground is `world`.)" } else { "" };
                 match name {
                     "world" if !has_world && key == "parent" => Ok(None),
                     "world" if !has_world => fault(place, "cannot be the world: make that the `parent`"),
-                    _ => match find(name, place.clone())? {
+                    _ => match find(name, place.clone()).map_err(|fault| Fault { cause: fault.cause + hint, ..fault })? {
                         body if self.bodies[body].kind == BodyKind::Soft => {
                             fault(place, format!("is the soft body `{name}`: hold its vertices with `attach` or `pin` instead"))
                         }
@@ -285,6 +287,7 @@ impl Scene {
             kind,
             bodies,
             vertex,
+            damped: false,
             mass: 0.0,
             looped: false,
             length: 0.0,
@@ -331,6 +334,7 @@ impl Scene {
         for (joint, values) in joints.iter_mut().zip(&parameters.joints) {
             let (mass, spare, grounded) = mechanisms[root(joint)];
             (joint.mass, joint.looped) = (mass, spare + i64::from(grounded) < 1);
+            joint.damped = values.damping > 0.0;
             let sides = joint
                 .bodies
                 .into_iter()

@@ -61,6 +61,7 @@ struct Elimination([[f64; 6]; 6]);
 impl Elimination {
     /// None if the block is singular, or should be `positive` definite and is not.
     #[inline(always)]
+    #[allow(clippy::needless_range_loop, reason = "rows and columns are indexed alike")]
     fn new(mut block: Block, positive: bool) -> Option<Self> {
         let (mut factors, mut usable) = ([[0.0; 6]; 6], true);
         for k in 0..6 {

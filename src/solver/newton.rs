@@ -15,6 +15,8 @@ const MOST_ITERATIONS: usize = 400;
 /// After this many iterations, a step of this share of them counts as such noise.
 const NOISY_AFTER: usize = 50;
 const NOISE: f64 = 1e-8;
+/// A violation over this is no rounding.
+const UNMET: f64 = 1e-2;
 /// The loads are refreshed once the residual with them held has fallen by this factor.
 const REFRESH_AFTER: f64 = 0.3;
 
@@ -105,7 +107,9 @@ impl Newton {
             if progress == Progress::AtRounding && self.iterations == first + 1 && refreshed {
                 // With fully refreshed loads, no step remains that the numbers can show.
                 if std::mem::replace(&mut weight, 1.0) == 1.0 {
-                    return error.is_finite();
+                    // That is so too where constraints contradict each other.
+                    let met = problem.energies.iter().all(|energy| energy.violation() < UNMET);
+                    return error.is_finite() && met;
                 }
             } else if watched {
                 // Loads that drift one way need a longer stride, and loads that swing a shorter one.

@@ -434,6 +434,59 @@ fn a_joints_damping_is_found_from_a_recording() {
 }
 
 #[test]
+fn a_blocked_drive_is_named() {
+    for setting in [
+        None,
+        Some(("simulation.time_step", "1e-3")),
+        Some(("simulation.analysis", "quasi-static")),
+    ] {
+        for welded in [true, false] {
+            let mut scene = Scene::new(1.0);
+            scene.add(cube(0.0).lock((!welded).then_some(Lock::Rotation)));
+            scene.add_joint(
+                Joint::revolute("motor", "world", "cube")
+                    .drive(Drive::along([(0.0, 0.0), (1.0, 1.0)])),
+            );
+            scene.joints.extend(welded.then(|| Joint::fixed("weld", "world", "cube")));
+            setting.inspect(|(path, value)| scene.set_text(path, value).unwrap());
+            let outcome = scene.simulate().unwrap().run();
+            assert!(
+                matches!(&outcome, Err(osculate::Error::Jammed { time, joints }) if *time < 1e-3 && joints == &["motor"]),
+                "{setting:?} {welded}: {outcome:?}"
+            );
+        }
+    }
+}
+
+#[test]
+fn a_fast_wheel_counts_its_turns_and_has_a_sensitivity_to_damping_that_it_lacks() {
+    for integrator in ["backward-euler", "bdf2", "sdirk2", "midpoint"] {
+        let mut scene = Scene::new(1.0);
+        scene.simulation.time_step = Some(0.01);
+        scene.set("simulation.integrator", integrator).unwrap();
+        scene.add(ball(0.0).angular_velocity([0.0, 0.0, 400.0]));
+        let axle = scene.add_joint(Joint::revolute("axle", "world", "ball"));
+        let simulation = run_with(&scene, &["axle.damping"]);
+        close(simulation.joint(axle).coordinates[0], 400.0, 1e-9);
+        close(
+            simulation.joint_sensitivity(axle, "axle.damping").unwrap().rates[0],
+            -400.0 / 1e-3,
+            1e-6,
+        );
+    }
+}
+
+#[test]
+fn a_drive_that_catches_up_with_its_target_has_the_sensitivity_of_the_physics() {
+    // It pushes with F until it passes the target at t₁ = √(2 s m/F), and then brakes with F.
+    let mut scene = slider(0.5, |joint| joint.drive(Drive::to(0.1).max_force(4.0)));
+    weightless(&mut scene);
+    let slope = run_with(&scene, &["rail.drive.max_force"])
+        .joint_sensitivity(scene.joint("rail").unwrap(), "rail.drive.max_force");
+    close(slope.unwrap().rates[0], (0.1f64.sqrt() - 0.5) / 2.0, 1e-2);
+}
+
+#[test]
 fn bad_joints_are_refused_with_their_line() {
     let refused = |joint: &str, parts: &[&str]| {
         let text = format!(
@@ -445,7 +498,7 @@ fn bad_joints_are_refused_with_their_line() {
         "type = \"revolute\"\nchild = \"arn\"",
         &["scene:8", "joint.j.child", "did you mean `arm`"],
     );
-    refused("type = \"hinge\"\nchild = \"arm\"", &["scene:7", "unknown value"]);
+    refused("type = \"screw\"\nchild = \"arm\"", &["scene:7", "unknown value"]);
     refused("type = \"revolute\"\nchild = \"arm\"\naxis = [0, 0, 0]", &["scene:9", "no direction"]);
     refused("type = \"revolute\"\nchild = \"arm\"\nlimits = [0.1, 1]", &["scene:9", "around 0"]);
     refused(

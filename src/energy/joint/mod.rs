@@ -45,6 +45,8 @@ pub struct Joints<T = f64> {
     violation: f64,
     /// What that has to come under.
     pub tolerance: f64,
+    /// The least and the most acceleration that a joint's miss is measured against.
+    pub accelerations: [f64; 2],
 }
 
 /// A joint when it was last evaluated with actual loads, and at its centre.
@@ -58,8 +60,19 @@ struct Seen {
 
 impl<T: Real> Joints<T> {
     pub fn new() -> Self {
-        let (joints, rows, lines, seen, violation, tolerance) = Default::default();
-        Self { step: 0.0, reach: 1.0, boost: 1.0, joints, rows, lines, seen, violation, tolerance }
+        let (joints, rows, lines, seen, violation, tolerance, accelerations) = Default::default();
+        Self {
+            step: 0.0,
+            reach: 1.0,
+            boost: 1.0,
+            joints,
+            rows,
+            lines,
+            seen,
+            violation,
+            tolerance,
+            accelerations,
+        }
     }
 
     #[inline(always)]
@@ -191,9 +204,12 @@ impl Joints {
             mounting.scatter(posture.spread(loads), gradient);
             let (own, per_length) = (misses[0].at_least(misses[1] * length), length.recip());
             (missed, widest) = (own.at_least(missed), (own * per_length).at_least(widest));
-            fastest = (10.0 * carried[0].at_least(carried[1] * per_length) / mass)
-                .at_least(0.01 * speed[0])
-                .at_least(fastest);
+            // Rows that contradict each other carry ever more, which must not excuse their miss.
+            let [least, most] = self.accelerations;
+            let pushed = (carried[0].at_least(carried[1] * per_length) / mass)
+                .at_least(least * self.step)
+                .at_most(most * self.step);
+            fastest = (10.0 * pushed).at_least(0.01 * speed[0]).at_least(fastest);
         }
         // A joint has to close to 1e-4 of its size times the tolerance and, where steps are short,
         // so well that its force does not tremble.

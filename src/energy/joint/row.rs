@@ -25,8 +25,8 @@ pub struct Row<T> {
     pub target: T,
     pub target_rate: T,
     pub bounds: [T; 2],
-    /// A position that misses by less than this counts as met: that is rounding.
-    pub blur: f64,
+    /// A position that misses by less than this counts as met.
+    pub rounding: f64,
 }
 
 impl<T: Real> Row<T> {
@@ -43,7 +43,7 @@ impl<T: Real> Row<T> {
             target: zero,
             target_rate: zero,
             bounds: [T::of(f64::NEG_INFINITY), T::of(f64::INFINITY)],
-            blur: 0.0,
+            rounding: 0.0,
         }
     }
 
@@ -51,7 +51,7 @@ impl<T: Real> Row<T> {
     #[inline(always)]
     pub fn pull(&self, coordinates: &Six<T>, rates: &Six<T>) -> T {
         let miss = coordinates[self.coordinate] - self.target;
-        self.by_position * (miss - miss.value().at_least(-self.blur).at_most(self.blur))
+        self.by_position * (miss - miss.value().at_least(-self.rounding).at_most(self.rounding))
             + self.by_rate * (rates[self.coordinate] - self.target_rate)
     }
 
