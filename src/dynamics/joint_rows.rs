@@ -195,7 +195,9 @@ impl<T: Real> JointRows<'_, T> {
         }
         if let Some(most) = drive.max_force {
             row.bounds = [-most * step, most * step];
-            row.multiplier = row.bounded(T::of(row.multiplier)).value();
+            // One that was at a bound stays there, however the step's length rounds it.
+            row.multiplier =
+                row.bounded(T::of(row.multiplier * (1.0 + 8.0 * f64::EPSILON))).value();
         }
         row
     }

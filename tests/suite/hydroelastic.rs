@@ -19,12 +19,16 @@ fn a_dropped_block_comes_to_rest_at_its_depth() {
     for (step, stiction) in [(None, None), (Some(1e-3), Some(1e-4)), (Some(1e-2), None)] {
         let (mut scene, block) = block_on_plate();
         (scene.simulation.time_step, scene.contact.stiction_velocity) = (step, stiction);
-        let simulation = run(&scene);
+        let mut simulation = run(&scene);
         let contact = simulation.contacts()[0];
         close(contact.force.z, G, 1e-5);
-        close(contact.penetration, 2.4526e-6, 1e-4);
         close(0.2 - simulation.body(block).position.z, 2.4526e-6, 1e-4);
         close(contact.area, 0.02, 1e-9);
+        // Rounding seeds a rocking of nanometres, which error control follows for an erratic time.
+        if step.is_none() {
+            simulation.advance_to(12.0).unwrap();
+        }
+        close(simulation.contacts()[0].penetration, 2.4526e-6, 1e-4);
     }
 }
 

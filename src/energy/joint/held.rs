@@ -17,14 +17,12 @@ impl Joints {
             let mut shares = Mat3::from_lanes([zero, parent, zero, child]) * change;
             value += 0.5 * shares.dot(change).sum();
             for (row, line) in self.rows[rows.clone()].iter().zip(&mut self.lines[rows.clone()]) {
-                line.evaluate(change, speed[usize::from(row.coordinate >= 3)]);
+                let moved = line.evaluate(change, speed[usize::from(row.coordinate >= 3)]);
                 let (before, load, compliance) =
                     (row.bounded(line.start), row.bounded(line.unbounded), line.stiffness.recip());
                 // The integral of the bounded gradient, from the centre.
                 let middle = 0.5 * (before + load);
-                value += (load * (line.unbounded - line.start)
-                    + (load - before) * (line.start - middle))
-                    * compliance;
+                value += (load * moved + (load - before) * (line.start - middle)) * compliance;
                 shares += line.slope.scaled(load * compliance);
             }
             shares.scatter(gradient, mounting.nodes);

@@ -98,6 +98,7 @@ impl<T: Real> Joints<T> {
     ) -> (Posture<T>, impl Fn(&Row<T>) -> T + use<T>) {
         let (posture, boost) = (mounting.after(mounting.gather(velocities), self.step), self.boost);
         let (coordinates, rates) = (posture.coordinates, posture.rates(&posture.velocities));
+        let time = self.reach * self.step;
         let reached = if self.reach == 1.0 {
             coordinates
         } else {
@@ -108,9 +109,9 @@ impl<T: Real> Joints<T> {
             #[inline(always)]
             move |row: &Row<T>| {
                 if row.exact {
-                    row.pull(&reached, &rates) * boost
+                    row.pull(&reached, &rates, time) * boost
                 } else {
-                    row.pull(&coordinates, &rates)
+                    row.pull(&coordinates, &rates, time)
                 }
             },
         )

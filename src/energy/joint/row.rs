@@ -25,7 +25,7 @@ pub struct Row<T> {
     pub target: T,
     pub target_rate: T,
     pub bounds: [T; 2],
-    /// A position that misses by less than this counts as met.
+    /// A miss of up to this is left alone, unless the stage's own rate makes it.
     pub rounding: f64,
 }
 
@@ -47,12 +47,14 @@ impl<T: Real> Row<T> {
         }
     }
 
-    /// The gradient without the multiplier and the bounds.
+    /// The gradient without the multiplier and the bounds, after `time` at these rates.
     #[inline(always)]
-    pub fn pull(&self, coordinates: &Six<T>, rates: &Six<T>) -> T {
-        let miss = coordinates[self.coordinate] - self.target;
-        self.by_position * (miss - miss.value().at_least(-self.rounding).at_most(self.rounding))
-            + self.by_rate * (rates[self.coordinate] - self.target_rate)
+    pub fn pull(&self, coordinates: &Six<T>, rates: &Six<T>, time: f64) -> T {
+        let (miss, drift) =
+            (coordinates[self.coordinate] - self.target, rates[self.coordinate] - self.target_rate);
+        let excused =
+            (miss.value() - time * drift.value()).at_least(-self.rounding).at_most(self.rounding);
+        self.by_position * (miss - excused) + self.by_rate * drift
     }
 
     #[inline(always)]
@@ -111,13 +113,15 @@ impl Line {
         }
     }
 
-    /// Sets `unbounded`. ρ would magnify the rounding of velocities of this `speed`, so what the solver's
-    /// step should have given stands in wherever the two agree to that.
+    /// Sets `unbounded`, and returns its change from the centre. ρ would magnify the rounding of velocities of
+    /// this `speed`, so what the solver's step should have given stands in wherever the two agree to that.
     #[inline(always)]
-    pub fn evaluate(&mut self, change: Wide, speed: f64) {
-        let computed = self.start + self.slope.dot(change).sum();
+    pub fn evaluate(&mut self, change: Wide, speed: f64) -> f64 {
+        let moved = self.slope.dot(change).sum();
+        let computed = self.start + moved;
         let agrees =
             (computed - self.expected).abs() <= 8.0 * f64::EPSILON * self.stiffness * speed;
         self.unbounded = if agrees { self.expected } else { computed };
+        moved
     }
 }
