@@ -162,15 +162,16 @@ impl Joints {
 
     #[inline(always)]
     fn add_actual(&mut self, velocities: &[Vec3], gradient: &mut [Vec3]) {
-        let fresh = self.seen.is_empty();
+        let (fresh, time) = (self.seen.is_empty(), self.reach * self.step);
         if fresh {
-            let time = self.reach * self.step;
             self.lines.extend(self.rows.iter().map(
                 #[inline(always)]
                 |row| Line::new(row, time),
             ));
         }
         let (mut missed, mut widest, mut fastest) = (0.0, 0.0, 0.0);
+        // No second step can remove what the first left of a position's rounding.
+        let pardon = if fresh { 0.0 } else { self.boost / time };
         for index in 0..self.joints.len() {
             let Joint { mounting, rows, mass, length } = &self.joints[index];
             let (posture, pull) = self.measure(mounting, velocities);
@@ -199,7 +200,8 @@ impl Joints {
                 } else {
                     row.bounded(load + line.pull) - load
                 };
-                misses[half] = (excess.abs() * line.compliance).at_least(misses[half]);
+                misses[half] =
+                    (excess.abs() * line.compliance - pardon * row.rounding).at_least(misses[half]);
                 carried[half] = load.abs().at_least(carried[half]);
             }
             mounting.scatter(posture.spread(loads), gradient);
