@@ -52,10 +52,10 @@ impl Stepper {
         let usual = model.settings.step;
         let step = if (length - usual).abs() < 1e-6 * usual { usual } else { length };
         match self.attempt_fixed(course, state, step) {
-            Ok(()) => {
+            Ok(smooth) => {
                 self.commit(model, state, end, record);
                 if model.settings.integrator == Integrator::Bdf2 {
-                    state.remember((!self.was_impact).then_some((step, &self.next)));
+                    state.remember(smooth.then_some((step, &self.next)));
                 }
                 Ok(())
             }
@@ -68,13 +68,14 @@ impl Stepper {
         }
     }
 
+    /// Tells whether the velocities changed smoothly, so that BDF2 may carry that change on.
     #[inline(always)]
     fn attempt_fixed(
         &mut self,
         course: &mut Course,
         state: &mut State,
         step: f64,
-    ) -> Result<(), Unsolved> {
+    ) -> Result<bool, Unsolved> {
         let (model, time) = (course.model, state.time);
         state.drive(model, time, time + step);
         if let Some(bodies) = model.overspun(&state.motion, step) {
@@ -82,9 +83,9 @@ impl Stepper {
         }
         course.solver.struck = false;
         let (integrator, blur) = (model.settings.integrator, SAME_TIME * model.settings.step);
-        if integrator == Integrator::BackwardEuler || outruns(course, state, step) {
-            self.euler(course, state, Leg { step, end: time + step, aim: Aim::Positions })?;
-        } else {
+        let mut first_order =
+            integrator == Integrator::BackwardEuler || outruns(course, state, step);
+        if !first_order {
             let at_keyframe =
                 time > state.start_time && model.next_keyframe(time - blur) <= time + blur;
             let earlier = state.earlier.as_ref().filter(|earlier| {
@@ -92,7 +93,7 @@ impl Stepper {
             });
             match (integrator, earlier) {
                 _ if at_keyframe && model.has_jumps() => {
-                    return self.impact(course, state, step, None);
+                    return self.impact(course, state, step, None).map(|()| false);
                 }
                 (Integrator::Midpoint, _) => self.midpoint(course, state, step)?,
                 (Integrator::Bdf2, Some((before, earlier))) => {
@@ -100,11 +101,16 @@ impl Stepper {
                 }
                 _ => self.sdirk2(course, state, step, None)?,
             }
-            if !course.solver.struck && self.solutions().any(|solved| jolts(model, solved, step)) {
-                self.euler(course, state, Leg { step, end: time + step, aim: Aim::Positions })?;
-            }
+            first_order =
+                !course.solver.struck && self.solutions().any(|solved| jolts(model, solved, step));
         }
-        if course.solver.struck { self.impact(course, state, step, None) } else { Ok(()) }
+        if first_order {
+            self.euler(course, state, Leg { step, end: time + step, aim: Aim::Positions })?;
+        }
+        if course.solver.struck {
+            self.impact(course, state, step, None)?;
+        }
+        Ok(!first_order && !self.was_impact)
     }
 }
 

@@ -25,7 +25,10 @@ pub struct Passes {
     count: u32,
     /// The farthest that a pair strayed in the last pass.
     strayed: f64,
-    /// Multiplies the springs' stiffness. It grows when passes overshoot.
+    /// That pair's depth then, and in how many passes in a row that has shrunk.
+    depth: f64,
+    rising: u32,
+    /// Multiplies the springs' stiffness. It grows when passes overshoot, and falls when they creep.
     pub caution: f64,
 }
 
@@ -37,7 +40,8 @@ pub enum Verdict {
 }
 
 impl Passes {
-    pub const FIRST: Self = Self { count: 0, strayed: f64::INFINITY, caution: 1.0 };
+    pub const FIRST: Self =
+        Self { count: 0, strayed: f64::INFINITY, depth: 0.0, rising: 0, caution: 1.0 };
 
     pub fn is_first(&self) -> bool {
         self.count == 0
@@ -72,7 +76,9 @@ impl Passes {
                 _ => (Vec3::zero(), 0.0),
             }
         };
-        let (mut worst, mut astray, mut all) = ((0.0, 0), 0, 0);
+        // Stiffer springs move a pair less, however wrong it is.
+        let drift = if crowd { drift } else { drift / self.caution };
+        let (mut worst, mut its_depth, mut astray, mut all) = ((0.0, 0), 0.0, 0, 0);
         for &Sighting { bodies, depth } in sightings {
             all += 1;
             let [own, theirs] = bodies.map(change);
@@ -80,7 +86,9 @@ impl Passes {
             let thickness = model.bodies[bodies[0] as usize].thickness;
             if strayed > (drift * depth).max(-depth).max(NOISE * thickness) {
                 astray += 1;
-                worst = if strayed > worst.0 { (strayed, bodies[0] as usize) } else { worst };
+                if strayed > worst.0 {
+                    (worst, its_depth) = ((strayed, bodies[0] as usize), depth);
+                }
             }
         }
         self.count += 1;
@@ -93,10 +101,14 @@ impl Passes {
         {
             return Verdict::Stands;
         }
-        if worst.0 > 0.9 * self.strayed && self.count > 2 {
+        let rises = 0.0 < its_depth && its_depth < self.depth;
+        self.rising = if rises { self.rising + 1 } else { 0 };
+        if self.rising > 2 && !crowd {
+            self.caution = (self.caution / 1.5).max(1.0);
+        } else if worst.0 > 0.9 * self.strayed && self.count > 2 {
             self.caution *= 1.5;
         }
-        self.strayed = worst.0;
+        (self.strayed, self.depth) = (worst.0, its_depth);
         if self.count < MOST_PASSES { Verdict::Again } else { Verdict::Fails(worst.1) }
     }
 }

@@ -123,3 +123,26 @@ fn coarse_steps_get_the_contacts_frequency_and_a_step_that_would_do() {
     resting.simulation.time_step = Some(1e-2);
     assert!(run(&resting).coarse_impacts().is_empty());
 }
+
+#[test]
+fn an_impact_within_one_step_is_stopped_near_the_surface_and_gains_no_energy() {
+    for model in [ContactModel::Point, ContactModel::Impact, ContactModel::Volume] {
+        for integrator in ["backward-euler", "bdf2", "sdirk2"] {
+            let thrown = Body::rigid("ball", Shape::sphere(0.04))
+                .mass(0.12)
+                .position([0.0, 0.0, 0.08])
+                .velocity([-0.7, 0.0, -0.88]);
+            let (mut scene, ball) = under(model, 0.07, thrown);
+            scene.simulation.time_step = Some(5e-3);
+            scene.set("simulation.integrator", integrator).unwrap();
+            let energy = |height: f64, rise: f64| G * height + 0.5 * rise * rise;
+            for (time, state) in history(&scene, ball) {
+                let (height, rise) = (state.position.z, state.velocity.z);
+                assert!(
+                    height > 0.039 && energy(height, rise) < 1.001 * energy(0.08, 0.88),
+                    "{model:?}, {integrator}: at {height} m and {rise} m/s after {time} s"
+                );
+            }
+        }
+    }
+}

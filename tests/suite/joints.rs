@@ -531,3 +531,22 @@ fn the_gripper_keeps_its_hold_and_the_follower_rides_its_cam() {
         assert!((-1e-6..0.25).contains(&sunk), "{sunk} mm at {time}");
     }
 }
+
+#[test]
+fn a_light_chain_whips_a_heavy_end_without_loss_at_a_tight_accuracy() {
+    let mut text = String::from("simulation = { duration = 0.2, accuracy = 1e-6 }\n");
+    for (link, mass) in [0.1, 0.1, 0.1, 0.1, 100.0].into_iter().enumerate() {
+        let parent = if link == 0 { "world".into() } else { format!("l{}", link - 1) };
+        let start = 0.1 * link as f64;
+        text += &format!(
+            "[[body]]\nname = 'l{link}'\nshape = {{ type = 'box', size = [0.1, 0.02, 0.02] }}\n\
+             position = [{}, 0, 0]\nmass = {mass}\n\
+             [[joint]]\nname = 'j{link}'\ntype = 'revolute'\nparent = '{parent}'\n\
+             child = 'l{link}'\nanchor = [{start}, 0, 0]\naxis = [0, 1, 0]\n",
+            start + 0.05
+        );
+    }
+    let energy = run(&Scene::from_toml(&text).unwrap()).ledger();
+    assert!(energy.kinetic > 100.0);
+    close(energy.kinetic, -energy.potential, 1e-6);
+}
