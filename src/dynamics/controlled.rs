@@ -49,7 +49,7 @@ impl Controller {
         let model = course.model;
         // Times are rounded, so a keyframe that is all but reached counts as reached.
         let blur = 1e-12 * state.time.abs();
-        let at_keyframe = model.next_keyframe(state.time - blur) <= state.time + blur;
+        let at_keyframe = model.is_at_keyframe(state.time, blur);
         let before = at_keyframe.then(|| state.motion.velocities.clone());
         let (limit, usual) =
             (limit.min(model.next_keyframe(state.time + blur)), state.control.next_step);
@@ -71,9 +71,12 @@ impl Controller {
         }
         let end = |state: &State, step: f64| if step == room { limit } else { state.time + step };
 
-        let sudden = impact_step(model, self.accuracy);
-        if at_keyframe && state.time > state.start_time && model.has_jumps() {
-            let step = sudden.min(room);
+        // Takes a step in which velocities may jump.
+        let jump = |stepper: &mut Stepper,
+                    course: &mut Course,
+                    state: &mut State,
+                    step: f64,
+                    record: &mut Record| {
             stepper.impact(
                 course,
                 state,
@@ -81,7 +84,12 @@ impl Controller {
                 Some(&Clocks { model, control: &state.control }),
             )?;
             accept(stepper, model, state, [step, end(state, step)], record);
-            return Ok(());
+            Ok(())
+        };
+
+        let sudden = impact_step(model, self.accuracy);
+        if at_keyframe && state.time > state.start_time && model.has_jumps() {
+            return jump(stepper, course, state, sudden.min(room), record);
         }
 
         let short =
@@ -119,14 +127,8 @@ impl Controller {
             let mut outcome = attempt(stepper, course, state, step);
             // An impact that takes no time has a short step of its own, which has no error to tell.
             if course.solver.struck && step <= 2.0 * sudden {
-                outcome = stepper.impact(
-                    course,
-                    state,
-                    step,
-                    Some(&Clocks { model, control: &state.control }),
-                );
+                outcome = jump(stepper, course, state, step, record);
                 if outcome.is_ok() {
-                    accept(stepper, model, state, [step, end(state, step)], record);
                     return Ok(());
                 }
             }
@@ -151,15 +153,9 @@ impl Controller {
                 && outcome.is_ok()
                 && !course.solver.struck
                 && rejected.replace((error, step)).is_some_and(stays)
+                && jump(stepper, course, state, sudden.min(0.1 * step), record).is_ok()
             {
-                let brief = sudden.min(0.1 * step);
-                if stepper
-                    .impact(course, state, brief, Some(&Clocks { model, control: &state.control }))
-                    .is_ok()
-                {
-                    accept(stepper, model, state, [brief, end(state, brief)], record);
-                    return Ok(());
-                }
+                return Ok(());
             }
             (step, growth) = (step * factor, 1.0);
             record.statistics.retried_steps += 1;

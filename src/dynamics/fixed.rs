@@ -86,8 +86,7 @@ impl Stepper {
         let mut first_order =
             integrator == Integrator::BackwardEuler || outruns(course, state, step);
         if !first_order {
-            let at_keyframe =
-                time > state.start_time && model.next_keyframe(time - blur) <= time + blur;
+            let at_keyframe = time > state.start_time && model.is_at_keyframe(time, blur);
             let earlier = state.earlier.as_ref().filter(|earlier| {
                 step <= LARGEST_RATIO * earlier.0 && !at_keyframe && !spins_far(model, state, step)
             });

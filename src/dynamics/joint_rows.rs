@@ -1,7 +1,7 @@
 //! Turns a model's joints into a stage's rows. The same code runs on values and on dual numbers.
 
 use super::joints::{
-    CLOSED, DriveParameters, JointKind, JointLayout, JointMemory, JointParameters, STEADY,
+    CLOSED, DriveParameters, JointKind, JointLayout, JointMemory, JointParameters,
 };
 use super::model::BodyKind;
 use super::stage::Aim;
@@ -215,7 +215,7 @@ impl<T: Real> JointRows<'_, T> {
         });
         let (closed, loaded) = (gap < CLOSED * size, load.value() != 0.0);
         let by_rate = match aim {
-            Aim::Instant if !(closed && closing.abs() * model.settings.step < STEADY * size) => {
+            Aim::Instant if !closed || model.is_brisk(self.index, closing) => {
                 return None;
             }
             Aim::Instant | Aim::Alignment => closed,

@@ -171,30 +171,15 @@ impl Simulation {
     /// # Ok::<(), osculate::Error>(())
     /// ```
     pub fn ledger(&self) -> Ledger {
-        let ([kinetic, potential, contact], mut flow) =
-            (self.model.energies(&self.state), self.state.flow);
-        flow.damping -= self.model.regularized_energy(&self.state);
+        let [kinetic, potential, contact] = self.model.energies(&self.state);
+        let (held, first) = (kinetic + potential + contact, self.state.first_energy);
         if self.model.settings.is_static() {
             // The way from one equilibrium to the next is no motion, so only its net work is known.
-            flow = Flow {
-                work: potential + contact + kinetic - self.state.first_energy,
-                ..Flow::default()
-            };
+            return Ledger { kinetic, potential, contact, work: held - first, ..Ledger::default() };
         }
-        let explained = kinetic + potential + contact + flow.damping + flow.friction;
-        let integrator = if self.model.settings.is_static() {
-            0.0
-        } else {
-            self.state.first_energy + flow.work - explained
-        };
-        Ledger {
-            kinetic,
-            potential,
-            contact,
-            damping: flow.damping,
-            friction: flow.friction,
-            integrator,
-            work: flow.work,
-        }
+        let Flow { damping, friction, work } = self.state.flow;
+        let damping = damping - self.model.regularized_energy(&self.state);
+        let integrator = first + work - (held + damping + friction);
+        Ledger { kinetic, potential, contact, damping, friction, integrator, work }
     }
 }

@@ -276,6 +276,12 @@ impl Model {
         self.keyframes.get(next).copied().unwrap_or(f64::INFINITY)
     }
 
+    /// Whether there is one within `blur` of `time`.
+    #[inline]
+    pub(super) fn is_at_keyframe(&self, time: f64, blur: f64) -> bool {
+        self.next_keyframe(time - blur) <= time + blur
+    }
+
     /// Whether velocities can jump.
     #[inline(always)]
     pub(super) fn has_jumps(&self) -> bool {

@@ -25,7 +25,9 @@ pub use check::{DerivativeErrors, check_derivatives};
 pub use elastic::MaterialModel;
 pub(crate) use elastic::{Elastic, Elasticity, Solid};
 pub(crate) use inertia::Inertia;
-pub(crate) use joint::{Joint, Joints, Mounting, Role, Row, RowTangents, SLIDE, Six, TURN, halves};
+pub(crate) use joint::{
+    Joint, Joints, Mounting, Role, Row, RowTangents, SLIDE, Six, TURN, halves, join,
+};
 pub(crate) use loads::AppliedLoads;
 pub(crate) use pins::Pins;
 pub use potential::Potential;

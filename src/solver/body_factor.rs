@@ -5,6 +5,7 @@
 
 use super::linear::Unknowns;
 use super::pattern::Pattern;
+use crate::energy::{halves, join};
 use crate::math::{Hessian, Lanes, Mat3, Scalar, Vec3, vectorised, whole};
 
 /// Each row has the columns of the velocity in three lanes, and then those of the spin.
@@ -233,8 +234,7 @@ impl BodyFactor {
     pub fn solve<T: Scalar>(&self, x: &mut [Vec3<T>]) {
         let (Self { pattern, pivots, slots, .. }, bodies) = (self, x.as_chunks_mut::<2>().0);
         let body = |position: u32| pattern.node_at[position as usize] as usize;
-        let flat = |[v, w]: [Vec3<T>; 2]| [v.x, v.y, v.z, w.x, w.y, w.z];
-        let paired = |[a, b, c, d, e, f]: [T; 6]| [Vec3::new(a, b, c), Vec3::new(d, e, f)];
+        let flat = |[v, w]: [Vec3<T>; 2]| join(v, w);
         let subtract = |target: &mut [Vec3<T>; 2], [v, w]: [Vec3<T>; 2]| {
             *target = [target[0] - v, target[1] - w]
         };
@@ -244,11 +244,11 @@ impl BodyFactor {
                 for (column, pivot) in (0..).zip(pivots) {
                     let mut own = flat(bodies[body(column)]);
                     pivot.solve(&mut own, |a, factor, b| a - b * factor, |a, factor| a * factor);
-                    bodies[body(column)] = paired(own);
+                    bodies[body(column)] = halves(own);
                     for slot in pattern.slots(column as usize) {
                         subtract(
                             &mut bodies[body(pattern.rows[slot])],
-                            paired(slots[slot][0].times(&own)),
+                            halves(slots[slot][0].times(&own)),
                         );
                     }
                 }
@@ -257,7 +257,7 @@ impl BodyFactor {
                         let later = flat(bodies[body(pattern.rows[slot])]);
                         subtract(
                             &mut bodies[body(column as u32)],
-                            paired(slots[slot][1].times(&later)),
+                            halves(slots[slot][1].times(&later)),
                         );
                     }
                 }

@@ -13,7 +13,7 @@ mod tangents;
 
 use std::ops::Range;
 
-pub use posture::{Mounting, Posture, SLIDE, Six, TURN, halves};
+pub use posture::{Mounting, Posture, SLIDE, Six, TURN, halves, join};
 use row::{Line, Wide};
 pub use row::{Role, Row};
 pub use tangents::RowTangents;
