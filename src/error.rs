@@ -40,6 +40,9 @@ pub enum Error {
     /// No allowed parameter values give the calibration's target.
     #[error("{0}")]
     OutOfReach(String),
+    /// The caller asked for the work to stop.
+    #[error("interrupted")]
+    Interrupted,
     /// A result could not be written.
     #[error("{0}")]
     Output(String),

@@ -21,11 +21,12 @@
 //! ```
 //!
 //! Each module uses only those before it: [`math`], `geometry`, [`energy`], `solver`, [`contact`],
-//! `dynamics`, [`formats`], [`scene`], [`calibrate`] and [`report`].
+//! `dynamics`, [`formats`], [`scene`], [`batch`], [`calibrate`] and [`report`].
 
 #![warn(missing_docs)]
 #![forbid(unsafe_code)]
 
+pub mod batch;
 pub mod calibrate;
 pub mod contact;
 mod dynamics;
@@ -40,14 +41,14 @@ mod solver;
 
 pub use dynamics::{
     BodyId, BodyKind, BodyState, CoarseImpact, Contact, JointId, JointKind, JointState, Ledger,
-    Model, PairRecord, PatchPolygon, Probe, Simulation, State, Statistics,
+    MarkerId, Model, PairRecord, PatchPolygon, Probe, Simulation, State, Statistics,
 };
 pub use energy::{MaterialModel, Potential};
 pub use error::{Error, Result};
 pub use math::{Mat3, Quat, Real, Scalar, Vec3};
 pub use scene::{
     Attach, Body, ContactModel, ContactParams, ContactSettings, CustomEnergy, Drive, Joint,
-    Keyframe, Lock, Material, Pair, Part, Pin, Point, Scene, Shape, Units,
+    Keyframe, Lock, Marker, Material, Pair, Part, Pin, Point, Scene, Shape, Units,
 };
 
 /// Runs the README's example as a test.

@@ -1,14 +1,16 @@
-//! Finds the values of scene paths that give a restitution, or that best follow recordings.
+//! Finds the values of scene paths that explain measurements, and how well those determine them.
 //!
-//! Both are least-squares fits by Levenberg-Marquardt on argmin, with exact sensitivities.
+//! A [`Calibration`] names the paths. Each [`Experiment`] is a scene with what was measured of it:
+//! recordings, a press's curve, restitutions, or residuals of your own. The result is a [`Fitted`].
 
-mod fit;
-mod impact;
-mod least_squares;
-mod restitution;
-mod trajectory;
+mod calibration;
+mod data;
+mod fitted;
+mod solve;
 
-pub use fit::{Calibration, Fit, Fitted};
-pub use impact::{Impact, measure_impact};
-pub use restitution::{ImpactTarget, Restitution};
-pub use trajectory::{TrajectoryErrors, evaluate};
+pub use calibration::Calibration;
+pub use data::{
+    Experiment, Impact, ImpactTarget, Measurement, Restitution, Rollout, measure_impact,
+};
+pub use fitted::{Fitted, Misfit};
+pub use solve::{Fit, TrajectoryErrors, evaluate};

@@ -323,10 +323,7 @@ impl Island {
         let (model, tolerance) = (context.model, self.tolerance(context));
         // Elasticity and users' energies work on positions, whose rounding is that of the bodies' size.
         let positional = self.class.is_soft() || !self.terms.potentials.terms.is_empty();
-        let sizes = members
-            .bodies
-            .iter()
-            .map(|&body| model.bodies[body].arm + model.bodies[body].thickness);
+        let sizes = members.bodies.iter().map(|&body| model.bodies[body].size());
         let extent = if positional { sizes.fold(0.0, f64::max) } else { 0.0 };
         if !members.joints.is_empty() {
             let [metre, .., second] = model.units.of_si();

@@ -6,7 +6,7 @@ use super::parameters::Parameters;
 use super::simulation::Simulation;
 use super::state::Motion;
 use crate::error::{Result, refuse};
-use crate::math::{Real, Vec3};
+use crate::math::{Dual, Real, Vec3};
 
 /// Where a joint stands and what it carries, or the derivatives of that by a parameter.
 #[derive(Clone, Debug, PartialEq)]
@@ -72,14 +72,15 @@ impl Simulation {
         self.model.joint_state(&self.model.parameters, &self.state.motion, joint.0)
     }
 
+    /// The same with the derivatives by one group of paths.
+    pub(crate) fn dual_joint(&self, joint: JointId, group: usize) -> JointState<Dual> {
+        self.model.joint_state(&self.model.tangents[group], &self.state.tangents[group], joint.0)
+    }
+
     /// Its derivative by a path that the model was built with.
     pub fn joint_sensitivity(&self, joint: JointId, path: &str) -> Result<JointState> {
         let (group, lane) = self.tangent_of(path)?;
-        let state = self.model.joint_state(
-            &self.model.tangents[group],
-            &self.state.tangents[group],
-            joint.0,
-        );
+        let state = self.dual_joint(joint, group);
         let [coordinates, rates] = [state.coordinates, state.rates]
             .map(|list| list.iter().map(|x| x.tangents[lane]).collect());
         let [force, torque] = [state.force, state.torque].map(|load| load.tangent(lane));

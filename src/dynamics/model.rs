@@ -7,6 +7,7 @@ use rustc_hash::{FxHashMap, FxHasher};
 use serde::{Deserialize, Serialize};
 
 use super::joints::JointLayout;
+use super::markers::MarkerLayout;
 use super::parameters::Parameters;
 use super::units::Units;
 use crate::contact::{COARSE, ContactLaw, FINE, Pattern};
@@ -147,6 +148,11 @@ impl Layout {
         self.free.get(node).map_or(vector, |free| vector.times(Vec3::of(*free)))
     }
 
+    /// About the radius of the least ball around the body.
+    pub fn size(&self) -> f64 {
+        self.arm + self.thickness
+    }
+
     pub fn ignores(&self, other: &Self) -> bool {
         other.group.is_some_and(|group| self.ignored.contains(&group))
     }
@@ -185,6 +191,7 @@ pub struct Model {
     pub(crate) has_loads: bool,
     pub(crate) units: Units,
     pub(crate) joints: Vec<JointLayout>,
+    pub(crate) markers: Vec<MarkerLayout>,
     /// The times, in order, at which a scripted body's velocity or a drive's rate jumps.
     pub(crate) keyframes: Vec<f64>,
     /// Pairs, in [`Model::ordered`] order, with a law of their own in `Parameters::pairs` or no contact.

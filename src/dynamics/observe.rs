@@ -97,7 +97,7 @@ impl BodyState {
 }
 
 impl BodyState<Dual> {
-    fn derivative(&self, index: usize) -> BodyState {
+    pub(super) fn derivative(&self, index: usize) -> BodyState {
         BodyState {
             position: self.position.tangent(index),
             orientation: Quat::from_array(self.orientation.to_array().map(|x| x.tangents[index])),
@@ -173,6 +173,12 @@ impl Simulation {
         )
     }
 
+    /// Likewise a soft body's [`vertices`](Self::vertices).
+    pub(crate) fn dual_vertices(&self, body: BodyId, group: usize) -> &[Vec3<Dual>] {
+        &self.state.tangents[group].positions[self.model.bodies[body.0].nodes.start..]
+            [..self.vertices(body).len()]
+    }
+
     /// The derivative of a body's state by a path that the model was built with.
     pub fn sensitivity(&self, body: BodyId, path: &str) -> Result<BodyState> {
         let (group, lane) = self.tangent_of(path)?;
@@ -194,8 +200,6 @@ impl Simulation {
     /// The same for a soft body's [`vertices`](Self::vertices).
     pub fn vertex_sensitivities(&self, body: BodyId, path: &str) -> Result<Vec<Vec3>> {
         let (group, lane) = self.tangent_of(path)?;
-        let positions =
-            &self.state.tangents[group].positions[self.model.bodies[body.0].nodes.start..];
-        Ok(positions[..self.vertices(body).len()].iter().map(|x| x.tangent(lane)).collect())
+        Ok(self.dual_vertices(body, group).iter().map(|x| x.tangent(lane)).collect())
     }
 }

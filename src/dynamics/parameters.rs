@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::joints::JointParameters;
+use super::markers::MarkerParameters;
 use super::state::Motion;
 use crate::contact::ContactLaw;
 use crate::energy::Solid;
@@ -20,6 +21,7 @@ pub struct Parameters<T> {
     /// Of each user's energy: its parameters, and its points in their bodies' frames.
     pub customs: Vec<(Vec<T>, Vec<Vec3<T>>)>,
     pub joints: Vec<JointParameters<T>>,
+    pub markers: Vec<MarkerParameters<T>>,
     pub start: Motion<T>,
 }
 

@@ -63,6 +63,8 @@ pub struct Record {
     pub statistics: Statistics,
     /// The largest change of any coordinate of each body.
     pub displacements: Vec<f64>,
+    /// Where each node started.
+    pub origins: Vec<Vec3>,
     /// The time that has passed at rest since impulses were last added.
     pub rested: f64,
     observations: u64,
@@ -101,7 +103,7 @@ impl Record {
     pub fn observe(&mut self, model: &Model, state: &State, duration: f64) {
         for (body, most) in model.bodies.iter().zip(&mut self.displacements) {
             for node in body.points() {
-                let moved = state.motion.positions[node] - model.parameters.start.positions[node];
+                let moved = state.motion.positions[node] - self.origins[node];
                 *most = moved.max_abs().at_least(*most);
             }
         }

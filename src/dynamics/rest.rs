@@ -39,7 +39,7 @@ impl Rest {
         let lever = |body: usize, node: usize| {
             let layout = &model.bodies[body];
             if layout.kind == BodyKind::Rigid && node > layout.nodes.start {
-                layout.arm + layout.thickness
+                layout.size()
             } else {
                 1.0
             }

@@ -61,7 +61,7 @@ impl Simulation {
             (Box::new(Stepper::new(&state)), model.settings.accuracy.map(Controller::new));
         let (solver, record, parted) = Default::default();
         let mut simulation = Self { model, state, solver, record, stepper, parted, controller };
-        simulation.find_first_contacts();
+        simulation.find_first_contacts(false);
         simulation
     }
 
@@ -263,7 +263,11 @@ impl Simulation {
         self.record.displacements[body.0]
     }
 
-    fn advance_while(&mut self, end: f64, mut go_on: impl FnMut(&Self) -> bool) -> Result<()> {
+    pub(crate) fn advance_while(
+        &mut self,
+        end: f64,
+        mut go_on: impl FnMut(&Self) -> bool,
+    ) -> Result<()> {
         let (started, mut outcome) = (Instant::now(), Ok(()));
         while self.state.time < end || self.needs_balance() {
             outcome = self.step_towards(end);

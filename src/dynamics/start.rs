@@ -3,14 +3,15 @@
 use super::collision::Horizon;
 use super::constraints::EXACT;
 use super::model::{BodyId, BodyKind, Model};
-use super::observe::body_state;
+use super::observe::{BodyState, body_state};
 use super::parameters::Parameters;
 use super::probe::{INSTANT, read_touches};
 use super::simulation::Simulation;
 use super::state::{Motion, NO_INPUTS, State, Touch};
 use super::stepper::Course;
 use crate::contact::ContactModel;
-use crate::math::{Quat, Real, Vec3};
+use crate::error::{Result, refuse};
+use crate::math::{Dual, Quat, Real, Vec3};
 
 fn instant_forces<T: Real>(
     model: &Model,
@@ -27,9 +28,50 @@ fn instant_forces<T: Real>(
     });
 }
 
+/// Values that replace the scene's in a body's start state, as in [`BodyState::to_array`].
+#[derive(Clone, Debug)]
+pub struct BodyStart {
+    pub body: BodyId,
+    pub values: [Option<f64>; 16],
+}
+
+impl BodyStart {
+    fn place<T: Real>(
+        &self,
+        model: &Model,
+        parameters: &Parameters<T>,
+        motion: &mut Motion<T>,
+        shift: impl Fn(usize) -> T,
+    ) {
+        let body = self.body.0;
+        let (old, layout) = (body_state(model, parameters, motion, body), &model.bodies[body]);
+        let merged = |old: T, index: usize| self.values[index].map_or(old, T::of);
+        let [moved, turned, sped, spun] =
+            [0, 3, 6, 9].map(|first| Vec3::from_fn(|i| shift(first + i)));
+        let change =
+            |old: Vec3<T>, first: usize| Vec3::from_fn(|i| merged(old[i], first + i)) - old;
+
+        let (moved, sped) = (change(old.position, 0) + moved, change(old.velocity, 7) + sped);
+        for (index, node) in layout.points().enumerate() {
+            motion.positions[node] += layout.restrict(index, moved);
+            motion.velocities[node] += layout.restrict(index, sped);
+        }
+        if layout.kind == BodyKind::Rigid {
+            let orientation = [0, 1, 2, 3].map(|i| merged(old.orientation.to_array()[i], 3 + i));
+            motion.orientations[body] =
+                Quat::from_rotation_vector(turned) * Quat::from_array(orientation).normalised();
+            let offset = |orientation| parameters.bodies[body].to_centre(orientation);
+            motion.positions[layout.nodes.start] +=
+                offset(motion.orientations[body]) - offset(old.orientation);
+            motion.velocities[layout.nodes.start + 1] +=
+                layout.restrict(1, change(old.angular_velocity, 10) + spun);
+        }
+    }
+}
+
 impl Simulation {
-    /// Sets the touches and forces of a state that no step led to.
-    pub(super) fn find_first_contacts(&mut self) {
+    /// Sets the touches and forces of a state that no step led to, and that is `moved` from the scene's.
+    pub(super) fn find_first_contacts(&mut self, moved: bool) {
         let (model, state) = (&*self.model, &mut self.state);
         state.drive(model, state.time, state.time + 1e-6 * model.settings.step);
         let horizon = Horizon::NOW;
@@ -39,10 +81,11 @@ impl Simulation {
             instant_forces(model, parameters, motion, &state.touches);
         }
         if model.has_jumps() || model.has_constraints {
-            self.assemble();
+            self.assemble(moved);
         }
         self.open_ledger();
         self.record.displacements.resize(self.model.bodies.len(), 0.0);
+        self.record.origins.clone_from(&self.state.motion.positions);
         // The start of a static analysis is a guess, and no result.
         if !self.model.settings.is_static() {
             self.record.observe(&self.model, &self.state, 0.0);
@@ -50,7 +93,7 @@ impl Simulation {
     }
 
     /// Closes the joints, parts the bodies that `ideal` contact keeps apart, and finds their forces.
-    fn assemble(&mut self) {
+    fn assemble(&mut self, moved: bool) {
         let (model, state) = (&*self.model, &mut self.state);
         let overlaps = |touch: &&Touch| {
             touch.at.depth > EXACT * model.bodies[touch.bodies[0] as usize].thickness
@@ -66,8 +109,8 @@ impl Simulation {
             model.joint_state(&model.parameters, &state.motion, joint).error
                 > EXACT * model.joints[joint].length
         };
-        let stray = self.parted.is_some()
-            || (0..model.joints.len()).any(|joint| state.time != 0.0 || gapes(joint));
+        let stray =
+            self.parted.is_some() || (0..model.joints.len()).any(|joint| moved || gapes(joint));
         if model.settings.is_static() && !stray {
             return;
         }
@@ -81,43 +124,51 @@ impl Simulation {
         self.parted.map(|(depth, bodies)| (depth, bodies.map(|body| BodyId(body as usize))))
     }
 
-    /// Starts again at `time` from the model's start, with some values of one body replaced.
+    /// Starts again at time zero, with these bodies in these states and the others as in the scene.
     ///
-    /// The values are as in [`BodyState::to_array`]. A soft body takes its centre's position and velocity.
-    pub(crate) fn restart(&mut self, time: f64, body: BodyId, values: &[Option<f64>; 16]) {
-        fn replace<T: Real>(
-            model: &Model,
-            parameters: &Parameters<T>,
-            motion: &mut Motion<T>,
-            body: usize,
-            values: &[Option<f64>; 16],
-        ) {
-            let (old, layout) = (body_state(model, parameters, motion, body), &model.bodies[body]);
-            let merged = |old: T, index: usize| values[index].map_or(old, T::of);
-            let change = |old: Vec3<T>, first: usize, node: usize| {
-                layout.restrict(node, Vec3::from_fn(|i| merged(old[i], first + i)) - old)
-            };
-
-            for (index, node) in layout.points().enumerate() {
-                motion.positions[node] += change(old.position, 0, index);
-                motion.velocities[node] += change(old.velocity, 7, index);
+    /// The states' forces are passed over. A soft body takes its centre's position and velocity.
+    pub fn start_from(&mut self, states: &[(BodyId, BodyState)]) -> Result<()> {
+        for (body, state) in states {
+            let (name, numbers) = (self.model.name(*body), state.to_array());
+            if !self.model.kind(*body).is_dynamic() {
+                refuse!("`{name}` is not moved by forces, so it cannot be given a start state");
             }
-            if layout.kind == BodyKind::Rigid {
-                let orientation =
-                    [0, 1, 2, 3].map(|i| merged(old.orientation.to_array()[i], 3 + i));
-                motion.orientations[body] = Quat::from_array(orientation).normalised();
-                let offset = |orientation| parameters.bodies[body].to_centre(orientation);
-                motion.positions[layout.nodes.start] +=
-                    offset(motion.orientations[body]) - offset(old.orientation);
-                motion.velocities[layout.nodes.start + 1] += change(old.angular_velocity, 10, 1);
+            if !numbers.iter().all(|x| x.abs() < 1e20)
+                || numbers[3..7].iter().all(|x| x.abs() < 1e-20)
+            {
+                refuse!(
+                    "the start state of `{name}` needs finite numbers, and an orientation that is not all zeros"
+                );
             }
         }
+        let starts = states
+            .iter()
+            .map(|(body, state)| BodyStart { body: *body, values: state.to_array().map(Some) });
+        self.restart(0.0, &starts.collect::<Vec<_>>(), |_, _, _| Dual::default());
+        Ok(())
+    }
+
+    /// The same at any time. `shift(start, component, group)` is added to the twelve components of
+    /// position, rotation, velocity and spin, with its derivatives in that group of tangents.
+    pub(crate) fn restart(
+        &mut self,
+        time: f64,
+        starts: &[BodyStart],
+        shift: impl Fn(usize, usize, usize) -> Dual,
+    ) {
         let model = &*self.model;
         self.state = State { time, start_time: time, ..State::start(model) };
-        replace(model, &model.parameters, &mut self.state.motion, body.0, values);
-        for (tangent, parameters) in self.state.tangents.iter_mut().zip(&model.tangents) {
-            replace(model, parameters, tangent, body.0, values);
+        for (index, start) in starts.iter().enumerate() {
+            start.place(model, &model.parameters, &mut self.state.motion, |component| {
+                shift(index, component, 0).value
+            });
+            for (group, tangent) in self.state.tangents.iter_mut().enumerate() {
+                start.place(model, &model.tangents[group], tangent, |component| {
+                    shift(index, component, group)
+                });
+            }
         }
-        self.find_first_contacts();
+        (self.record, self.solver.iterations) = Default::default();
+        self.find_first_contacts(time != 0.0 || !starts.is_empty());
     }
 }

@@ -107,7 +107,7 @@ impl Review {
             let way = |group: usize, lane: usize| {
                 rms_speed(model, index, |node| moves[group][node].lane(lane))
             };
-            let (size, node) = (body.arm + body.thickness, body.nodes.start);
+            let (size, node) = (body.size(), body.nodes.start);
             if (state.motion.positions[node] - model.parameters.start.positions[node]).max_abs()
                 > LOST * size
             {

@@ -1,6 +1,8 @@
 //! The units of a scene. A model works in them as they are, but for mass: its unit is the one that
 //! the unit of force gives the unit of acceleration. So only masses and defaults are converted.
 
+use serde::de::DeserializeOwned;
+use serde::de::value::{Error, StrDeserializer};
 use serde::{Deserialize, Serialize};
 
 macro_rules! units {
@@ -125,6 +127,32 @@ impl Units {
     pub(crate) fn model_mass(&self) -> f64 {
         let [metre, kilogram, newton, second] = self.of_si();
         newton * second * second / (metre * kilogram)
+    }
+
+    /// What turns a number in the unit `given`, such as `mm/s`, into these units, if `si` is of its kind.
+    pub(crate) fn factor_from(&self, given: &str, si: &str) -> Option<f64> {
+        fn read<U: DeserializeOwned>(symbol: &str) -> Option<U> {
+            let from = |symbol: &str| U::deserialize(StrDeserializer::<Error>::new(symbol)).ok();
+            // `Mm` or `MS` is a slip of the hand, and `mN` is not `MN`.
+            from(symbol)
+                .or_else(|| from(&symbol.to_lowercase()))
+                .or_else(|| from(&symbol.to_lowercase().replace('n', "N")))
+        }
+        if let Some((quantity, _)) = si.split_once('/') {
+            let (above, below) = given.split_once('/')?;
+            return Some(
+                self.factor_from(above.trim(), quantity)? / self.factor_from(below.trim(), "s")?,
+            );
+        }
+        match (si, &*given.to_lowercase()) {
+            ("m", _) => Some(self.length.in_si_unit() / read::<LengthUnit>(given)?.in_si_unit()),
+            ("N", _) => Some(self.force.in_si_unit() / read::<ForceUnit>(given)?.in_si_unit()),
+            ("s", "sec" | "seconds") => Some(self.time.in_si_unit()),
+            ("s", "ns") => Some(1e-9 * self.time.in_si_unit()),
+            ("s", _) => Some(self.time.in_si_unit() / read::<TimeUnit>(given)?.in_si_unit()),
+            ("rad", "deg" | "°") => Some(1f64.to_radians()),
+            _ => given.eq_ignore_ascii_case(si).then_some(1.0),
+        }
     }
 
     /// A symbol of SI units, such as `N/m^2` or `rad/s`, with these units in their place.

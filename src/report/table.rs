@@ -1,35 +1,60 @@
 //! CSV files that are streamed row by row, and appear whole when finished.
 
+use std::io::Write;
 use std::path::Path;
 
 use crate::dynamics::{BodyKind, BodyState, JointState, Ledger, Probe, Simulation};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::formats::{COLUMNS, WholeFile, as_text};
 use crate::math::Vec3;
 
+/// A file, or without one standard output. A reader of that which has gone, such as `head`, ends the work.
 #[derive(Debug)]
-struct Table(csv::Writer<WholeFile>);
+struct Sink(Option<WholeFile>);
+
+impl Write for Sink {
+    fn write(&mut self, bytes: &[u8]) -> std::io::Result<usize> {
+        self.0.as_mut().map_or_else(|| std::io::stdout().write(bytes), |file| file.write(bytes))
+    }
+
+    fn flush(&mut self) -> std::io::Result<()> {
+        self.0.as_mut().map_or_else(|| std::io::stdout().flush(), WholeFile::flush)
+    }
+}
+
+impl Sink {
+    fn failure(&self, error: impl std::fmt::Display) -> Error {
+        self.0.as_ref().map_or_else(
+            || Error::Output(format!("cannot print the table: {error}")),
+            |file| file.failure(&error),
+        )
+    }
+}
+
+#[derive(Debug)]
+pub(super) struct Table(csv::Writer<Sink>);
 
 impl Table {
     fn create(path: &Path, header: impl IntoIterator<Item = String>) -> Result<Self> {
-        let mut writer =
-            csv::WriterBuilder::new().has_headers(false).from_writer(WholeFile::create(path)?);
-        writer
-            .write_record(header.into_iter().map(as_text))
-            .map_err(|error| writer.get_ref().failure(error))?;
-        Ok(Self(writer))
+        Self::open(Some(path), header)
     }
 
-    fn add(&mut self, row: impl serde::Serialize) -> Result<()> {
+    pub fn open(path: Option<&Path>, header: impl IntoIterator<Item = String>) -> Result<Self> {
+        let sink = Sink(path.map(WholeFile::create).transpose()?);
+        let mut table = Self(csv::WriterBuilder::new().has_headers(false).from_writer(sink));
+        table.add(header.into_iter().map(as_text).collect::<Vec<_>>()).map(|()| table)
+    }
+
+    pub fn add(&mut self, row: impl serde::Serialize) -> Result<()> {
         self.0.serialize(row).map_err(|error| self.0.get_ref().failure(error))
     }
 
-    fn finish(self) -> Result<()> {
-        let file = self.0.into_inner().map_err(|error| {
+    pub fn finish(self) -> Result<()> {
+        let sink = self.0.into_inner().map_err(|error| {
             let cause = error.error().to_string();
             error.into_inner().get_ref().failure(cause)
         });
-        file?.finish()
+        sink?.0.map_or(Ok(()), WholeFile::finish)
     }
 }
 
@@ -50,14 +75,21 @@ fn joint_columns(state: JointState) -> impl Iterator<Item = (String, f64)> {
     numbered("coordinate", state.coordinates).chain(numbered("rate", state.rates)).chain(loads)
 }
 
-/// The file of `run --csv`: the time, each moving body's state, each joint's, and then their sensitivities.
+/// The file of `run --csv`: the time, each moving body's state, each joint's, each marker's position, and then their sensitivities.
 #[derive(Debug)]
 pub struct Trajectory(Table);
 
 impl Trajectory {
     /// Starts the file, with the columns of this simulation.
     pub fn create(path: &Path, simulation: &Simulation) -> Result<Self> {
+        Table::create(path, Self::header(simulation)).map(Self)
+    }
+
+    pub(super) fn header(simulation: &Simulation) -> Vec<String> {
         let model = simulation.model();
+        let markers = model.markers().flat_map(|marker| {
+            ["x", "y", "z"].map(|axis| format!("{}.{axis}", model.marker_name(marker)))
+        });
         let moving = model.bodies().filter(|body| model.kind(*body) != BodyKind::Static);
         let joints = model.joints().flat_map(|joint| {
             joint_columns(simulation.joint(joint))
@@ -66,35 +98,48 @@ impl Trajectory {
         let columns: Vec<_> = moving
             .flat_map(|body| COLUMNS.map(|(column, _)| format!("{}.{column}", model.name(body))))
             .chain(joints)
+            .chain(markers)
             .collect();
         let derivatives = model
             .wrt()
             .iter()
             .flat_map(|path| columns.iter().map(move |column| format!("d {column} / d {path}")));
-        Table::create(
-            path,
-            ["time".into()].into_iter().chain(columns.iter().cloned()).chain(derivatives),
-        )
-        .map(Self)
+        ["time".into()].into_iter().chain(columns.iter().cloned()).chain(derivatives).collect()
     }
 
     /// Adds the simulation's present state as a row.
     pub fn add(&mut self, simulation: &Simulation) -> Result<()> {
+        self.0.add(Self::row(simulation)?)
+    }
+
+    pub(super) fn row(simulation: &Simulation) -> Result<Vec<f64>> {
         let (model, mut row) = (simulation.model(), vec![simulation.time()]);
-        let mut extend = |states: Vec<BodyState>, joints: Vec<JointState>| {
-            let moving = model
-                .bodies()
-                .zip(states)
-                .filter(|(body, _)| model.kind(*body) != BodyKind::Static);
-            row.extend(moving.flat_map(|(_, state)| state.to_array()));
-            row.extend(joints.into_iter().flat_map(joint_columns).map(|column| column.1));
-        };
-        extend(simulation.bodies(), model.joints().map(|joint| simulation.joint(joint)).collect());
+        let mut extend =
+            |states: Vec<BodyState>, joints: Vec<JointState>, markers: Vec<BodyState>| {
+                let moving = model
+                    .bodies()
+                    .zip(states)
+                    .filter(|(body, _)| model.kind(*body) != BodyKind::Static);
+                row.extend(moving.flat_map(|(_, state)| state.to_array()));
+                row.extend(joints.into_iter().flat_map(joint_columns).map(|column| column.1));
+                row.extend(markers.iter().flat_map(|marker| marker.position.to_array()));
+            };
+        let markers = model.markers().map(|marker| simulation.marker(marker)).collect();
+        extend(
+            simulation.bodies(),
+            model.joints().map(|joint| simulation.joint(joint)).collect(),
+            markers,
+        );
         for path in model.wrt() {
             let joints = model.joints().map(|joint| simulation.joint_sensitivity(joint, path));
-            extend(simulation.sensitivities(path)?, joints.collect::<Result<_>>()?);
+            let markers = model.markers().map(|marker| simulation.marker_sensitivity(marker, path));
+            extend(
+                simulation.sensitivities(path)?,
+                joints.collect::<Result<_>>()?,
+                markers.collect::<Result<_>>()?,
+            );
         }
-        self.0.add(&row)
+        Ok(row)
     }
 
     /// Puts the file in place.

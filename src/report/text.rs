@@ -16,7 +16,7 @@ pub fn rounded(value: f64) -> String {
     to_digits(value, 6)
 }
 
-fn to_digits(value: f64, digits: usize) -> String {
+pub(super) fn to_digits(value: f64, digits: usize) -> String {
     let short: f64 = format!("{value:.0$e}", digits - 1).parse().unwrap_or(value);
     if short == 0.0 || (1e-4..1e6).contains(&short.abs()) {
         format!("{}", short + 0.0)
@@ -33,14 +33,16 @@ fn list(numbers: &Numbers) -> String {
     shown.collect::<Vec<_>>().join(", ")
 }
 
-fn table(
+/// Aligned columns, cut short after `most_rows`.
+pub(super) fn table(
     f: &mut Formatter,
     header: Vec<String>,
     rows: impl ExactSizeIterator<Item = Vec<String>>,
+    most_rows: usize,
 ) -> Result {
     let columns = header.len();
-    let hidden = rows.len().saturating_sub(MOST_ROWS);
-    let rows: Vec<Vec<String>> = [header].into_iter().chain(rows.take(MOST_ROWS)).collect();
+    let hidden = rows.len().saturating_sub(most_rows);
+    let rows: Vec<Vec<String>> = [header].into_iter().chain(rows.take(most_rows)).collect();
     let width =
         |column: usize| rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0);
     for row in &rows {
@@ -71,7 +73,7 @@ impl Summary {
             }
         });
         writeln!(f)?;
-        table(f, spelt.collect(), rows)
+        table(f, spelt.collect(), rows, MOST_ROWS)
     }
 
     /// What to do about the hardest impact that fixed steps were too long for.

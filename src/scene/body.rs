@@ -148,6 +148,17 @@ impl Attach {
     }
 }
 
+/// A named point that moves with a body, such as one that a tracker follows.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Marker {
+    /// Unique among the scene's bodies and markers.
+    pub name: String,
+    /// In the body's frame; on a soft body, in its rest shape.
+    pub position: Numbers,
+}
+
 /// A motion that a rigid body does not have.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
@@ -225,12 +236,15 @@ macro_rules! body_table {
             /// A scripted body's poses, between which it moves evenly.
             #[serde(default, skip_serializing_if = "Vec::is_empty")]
             pub path: Vec<Keyframe>,
+            /// Named points that move with it.
+            #[serde(default, skip_serializing_if = "Vec::is_empty")]
+            pub marker: Vec<Marker>,
         }
 
         impl Body {
             fn new(name: &str, kind: BodyKind, shape: Shape) -> Self {
-                let (shapes, contact, pin, attach, lock, ignore, path) = Default::default();
-                Self { name: name.into(), kind, shape, shapes, $($field: None,)* contact, pin, attach, lock, ignore, path }
+                let (shapes, contact, pin, attach, lock, ignore, path, marker) = Default::default();
+                Self { name: name.into(), kind, shape, shapes, $($field: None,)* contact, pin, attach, lock, ignore, path, marker }
             }
 
             $(
@@ -352,6 +366,13 @@ impl Body {
             }
         }
         free
+    }
+
+    /// With one more [`Marker`], at a position in its frame.
+    #[must_use]
+    pub fn marker(mut self, name: &str, position: impl Into<Numbers>) -> Self {
+        self.marker.push(Marker { name: name.into(), position: position.into() });
+        self
     }
 
     /// With one more pin.

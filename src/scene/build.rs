@@ -33,9 +33,15 @@ fn halo(law: &ContactLaw<f64>) -> f64 {
 impl Scene {
     /// As [`build`](Self::build), with sensitivities to these paths.
     pub fn build_with<S: AsRef<str>>(&self, wrt: &[S]) -> Result<Model> {
-        let wrt: Vec<String> = wrt.iter().map(|path| path.as_ref().into()).collect();
-        if let Some(scene) = self.with_pairs_of(&wrt)? {
-            return scene.build_with(&wrt);
+        let paths: Vec<_> = wrt.iter().map(|path| vec![path.as_ref()]).collect();
+        self.build_along(&paths)
+    }
+
+    /// With one sensitivity for each list of paths, to a value that they all share. The caller
+    /// seeds that of an empty list, in a start state.
+    pub(crate) fn build_along(&self, lanes: &[Vec<&str>]) -> Result<Model> {
+        if let Some(scene) = self.with_pairs_of(&lanes.concat())? {
+            return scene.build_along(lanes);
         }
         let topology = self.topology().map_err(|fault| self.report(fault))?;
         let mut model = self.model(&topology).map_err(|fault| self.report(fault))?;
@@ -46,11 +52,14 @@ impl Scene {
             .flat_map(|form| &form.surfaces);
         surfaces.flatten().for_each(|surface| _ = surface.voxels());
         let mut wrt_sizes = Vec::new();
-        for paths in wrt.chunks(TANGENTS) {
+        for paths in lanes.chunks(TANGENTS) {
             let (mut seeded, mut sizes) = ([false; TANGENTS], [1.0; TANGENTS]);
             model.tangents.push(self.parameters(&topology, &mut |keys, value: Dual| {
-                let unit: [bool; TANGENTS] =
-                    from_fn(|lane| paths.get(lane).is_some_and(|path| spells(keys, path)));
+                let unit: [bool; TANGENTS] = from_fn(|lane| {
+                    paths
+                        .get(lane)
+                        .is_some_and(|shared| shared.iter().any(|path| spells(keys, path)))
+                });
                 seeded = from_fn(|lane| seeded[lane] || unit[lane]);
                 if unit.contains(&true) {
                     sizes = from_fn(|lane| {
@@ -65,7 +74,8 @@ impl Scene {
                     value
                 }
             }));
-            if let Some((path, _)) = paths.iter().zip(seeded).find(|(_, seeded)| !seeded) {
+            let missed = paths.iter().zip(seeded).filter(|(_, seeded)| !seeded);
+            if let Some(path) = missed.flat_map(|(shared, _)| shared).next() {
                 return Err(self.unknown_path(path, &topology));
             }
             wrt_sizes.extend(sizes);
@@ -74,6 +84,7 @@ impl Scene {
             joint.damped |=
                 model.tangents.iter().any(|tangents| !tangents.joints[index].damping.vanishes());
         }
+        let wrt = lanes.iter().map(|shared| shared.join(",")).collect();
         Ok(Model { wrt, wrt_sizes, warnings: warnings(self, &model, &topology), ..model })
     }
 
@@ -116,7 +127,7 @@ impl Scene {
         ))
     }
 
-    pub(super) fn settings(&self) -> Settings {
+    pub(crate) fn settings(&self) -> Settings {
         let (given, analysis) = (&self.simulation, self.simulation.analysis.unwrap_or_default());
         let dynamic = analysis == Analysis::Dynamic;
         let usual_step = match analysis {
@@ -207,6 +218,7 @@ impl Scene {
                 .any(|body| !(body.force.vanishes() && body.torque.vanishes())),
             units: self.units,
             joints,
+            markers: self.marker_layouts(&bodies, &parameters.markers)?,
             keyframes,
             warnings: Vec::new(),
             bodies,

@@ -395,6 +395,15 @@ impl Scene {
                 );
             }
         }
+        for (index, body) in self.bodies.iter().enumerate() {
+            for (number, marker) in body.marker.iter().enumerate() {
+                let table = Table { place: &format!("body.{index}.marker.{number}"), dimension };
+                if !names.insert(&marker.name) {
+                    return table.fault("name", "is empty, or taken by a body or another marker");
+                }
+                table.vector("position", &marker.position)?;
+            }
+        }
         for (index, pair) in self.pairs.iter().enumerate() {
             Table { place: &format!("pair.{index}"), dimension }.contact("", pair.choices())?;
         }

@@ -1,5 +1,7 @@
 //! Changing any value of a scene by its path.
 
+use serde::Serialize;
+use serde::de::DeserializeOwned;
 use toml_edit::{DocumentMut, Item, Table, Value};
 
 use super::source::explain;
@@ -8,13 +10,24 @@ use crate::error::{Error, Result, refuse, suggestion};
 
 /// What [`Scene::set`] takes: a number, a flag, a word or a vector.
 #[derive(Clone, Debug)]
-pub struct NewValue(Value);
+pub struct NewValue(Option<Value>);
+
+impl NewValue {
+    /// From a value as in a TOML file. Words need no quotes, and `default` stands for the path's default.
+    pub fn from_text(text: &str) -> Self {
+        match (text.trim(), text.trim().parse::<Value>()) {
+            ("default", _) => Self(None),
+            (_, Ok(value)) => Self(Some(value)),
+            (text, _) => text.parse::<f64>().map_or(text.into(), Self::from),
+        }
+    }
+}
 
 macro_rules! new_value_from {
     ($($type:ty),*) => {$(
         impl From<$type> for NewValue {
             fn from(value: $type) -> Self {
-                Self(value.into())
+                Self(Some(value.into()))
             }
         }
     )*};
@@ -23,7 +36,7 @@ new_value_from!(f64, i64, bool, &str);
 
 impl<const N: usize> From<[f64; N]> for NewValue {
     fn from(components: [f64; N]) -> Self {
-        Self(Value::from_iter(components))
+        Self(Some(Value::from_iter(components)))
     }
 }
 
@@ -53,8 +66,9 @@ fn split_name<'a, 'n>(
 }
 
 impl Edit {
-    pub fn apply(&self, document: &mut DocumentMut) -> Option<()> {
-        let keys: Vec<&str> = self.place.split('.').collect();
+    /// The document is the table that the first `depth` keys of the place lead to.
+    pub fn apply(&self, document: &mut DocumentMut, depth: usize) -> Option<()> {
+        let keys: Vec<&str> = self.place.split('.').skip(depth).collect();
         let (last, tables) = keys.split_last()?;
         if let ["pair", index, "bodies"] = keys[..] {
             let pairs = document.entry("pair").or_insert(Item::ArrayOfTables(Default::default()));
@@ -79,6 +93,20 @@ impl Edit {
     }
 }
 
+/// Makes edits to a table of the scene, which the first `depth` keys of their places lead to.
+fn rewrite<T: Serialize + DeserializeOwned>(
+    table: &mut T,
+    edits: &[Edit],
+    depth: usize,
+) -> Result<(), String> {
+    let mut document = toml_edit::ser::to_document(table).map_err(|error| error.to_string())?;
+    for edit in edits {
+        edit.apply(&mut document, depth).ok_or("the scene has no such place")?;
+    }
+    *table = toml_edit::de::from_document(document).map_err(|error| error.message().to_owned())?;
+    Ok(())
+}
+
 impl Scene {
     /// Sets the value at a path, such as `"contact.friction"` or `"ball.velocity.x"`.
     ///
@@ -93,7 +121,10 @@ impl Scene {
     /// # Ok::<(), osculate::Error>(())
     /// ```
     pub fn set(&mut self, path: &str, value: impl Into<NewValue>) -> Result<()> {
-        self.change(path, Some(value.into().0))
+        match value.into().0 {
+            None => self.unset(path),
+            value => self.change(path, value),
+        }
     }
 
     /// Puts the value at a path back to its default.
@@ -107,13 +138,9 @@ impl Scene {
         }
     }
 
-    /// As [`set`](Self::set), with a value as in a TOML file. Words need no quotes, and `default` unsets.
+    /// As [`set`](Self::set), with a value [from text](NewValue::from_text).
     pub fn set_text(&mut self, path: &str, text: &str) -> Result<()> {
-        match (text.trim(), text.trim().parse::<Value>()) {
-            ("default", _) => self.unset(path),
-            (_, Ok(value)) => self.change(path, Some(value)),
-            (text, _) => self.set(path, text.parse::<f64>().map_or(text.into(), NewValue::from)),
-        }
+        self.set(path, NewValue::from_text(text))
     }
 
     fn change(&mut self, path: &str, value: Option<Value>) -> Result<()> {
@@ -129,46 +156,69 @@ impl Scene {
                 }
             }
         }
-        let edits = self.edits_for(path, value)?;
-        let failure =
-            |cause: &str| Error::Input(format!("cannot set `{path}`: {}", explain(cause)));
-        let mut document =
-            toml_edit::ser::to_document(self).map_err(|error| failure(&error.to_string()))?;
-        edits
-            .iter()
-            .try_for_each(|edit| edit.apply(&mut document))
-            .ok_or_else(|| failure("the scene has no such place"))?;
-        let edited: Self =
-            toml_edit::de::from_document(document).map_err(|error| failure(error.message()))?;
-        (self.units, self.simulation, self.contact) =
-            (edited.units, edited.simulation, edited.contact);
-        (self.bodies, self.pairs, self.joints) = (edited.bodies, edited.pairs, edited.joints);
+        let mut edits = self.edits_for(path, value)?;
+        let mut outcome = self.apply(&edits);
+        if outcome.is_err()
+            && let Some(whole) = self.whole_vector(path)?
+        {
+            edits.insert(edits.len() - 1, whole);
+            outcome = self.apply(&edits);
+        }
+        outcome
+            .map_err(|cause| Error::Input(format!("cannot set `{path}`: {}", explain(&cause))))?;
         self.edits.extend(edits);
         Ok(())
+    }
+
+    /// Rewrites the one table that some edits are in, so that their cost does not grow with the scene.
+    fn apply(&mut self, edits: &[Edit]) -> Result<(), String> {
+        let mut keys = edits[0].place.split('.');
+        match (keys.next(), keys.next().and_then(|index| index.parse::<usize>().ok())) {
+            (Some("body"), Some(index)) => rewrite(&mut self.bodies[index], edits, 2),
+            (Some("joint"), Some(index)) => rewrite(&mut self.joints[index], edits, 2),
+            (Some("contact"), _) => rewrite(&mut self.contact, edits, 1),
+            (Some("simulation"), _) => rewrite(&mut self.simulation, edits, 1),
+            _ => {
+                let mut rest =
+                    Self { units: self.units, pairs: self.pairs.clone(), ..Self::default() };
+                rewrite(&mut rest, edits, 0)?;
+                (self.units, self.pairs) = (rest.units, rest.pairs);
+                Ok(())
+            }
+        }
+    }
+
+    /// The names of the components of the vector at a place.
+    fn components(&self, vector: &str) -> &'static [&'static str] {
+        match vector {
+            _ if vector.ends_with("orientation") => &values::QUATERNION,
+            _ if vector.ends_with("solref") => &["0", "1"],
+            _ if vector.ends_with("solimp") => &["0", "1", "2", "3", "4"],
+            _ => &values::AXES[..self.dimension()],
+        }
+    }
+
+    /// Writes out the vector that a path is a component of, which may be left at its default.
+    fn whole_vector(&self, path: &str) -> Result<Option<Edit>> {
+        let place = self.place_of(path, &mut Vec::new())?;
+        let (table, key) = place.rsplit_once('.').unwrap_or_default();
+        let (names, vector) = (self.components(table), &path[..path.len() - key.len()]);
+        if !names.contains(&key) {
+            return Ok(None);
+        }
+        let components = names.iter().map(|name| self.get(&format!("{vector}{name}")));
+        let value = Some(Value::from_iter(components.collect::<Result<Vec<_>>>()?));
+        Ok(Some(Edit { place: table.into(), value }))
     }
 
     fn edits_for(&self, path: &str, value: Option<Value>) -> Result<Vec<Edit>> {
         let mut edits = Vec::new();
         let place = self.place_of(path, &mut edits)?;
         let (table, key) = place.rsplit_once('.').unwrap_or_default();
-        let names: &[&str] = if table.ends_with("orientation") {
-            &values::QUATERNION
-        } else if table.ends_with("solref") || table.ends_with("solimp") {
-            &["0", "1", "2", "3", "4"][..if table.ends_with("solref") { 2 } else { 5 }]
-        } else {
-            &values::AXES[..self.dimension()]
-        };
-        if let Some(index) = names.iter().position(|name| *name == key) {
+        if let Some(index) = self.components(table).iter().position(|name| *name == key) {
             if value.is_none() {
                 refuse!("`{path}` is one component; unset the whole vector, or give a number");
             }
-            // The vector may be left at its default, so it is written whole first.
-            let vector = &path[..path.len() - key.len()];
-            let components = names.iter().map(|name| self.get(&format!("{vector}{name}")));
-            edits.push(Edit {
-                place: table.into(),
-                value: Some(Value::from_iter(components.collect::<Result<Vec<_>>>()?)),
-            });
             edits.push(Edit { place: format!("{table}.{index}"), value });
             return Ok(edits);
         }

@@ -340,9 +340,7 @@ impl Scene {
                 .into_iter()
                 .zip(values.arms)
                 .filter_map(|(body, arm)| Some((&bodies[dynamic(body)?], arm)));
-            joint.length = sides
-                .map(|(body, arm)| arm.norm().max(body.arm + body.thickness))
-                .fold(0.0, f64::max);
+            joint.length = sides.map(|(body, arm)| arm.norm().max(body.size())).fold(0.0, f64::max);
         }
         Ok(joints)
     }

@@ -1,14 +1,16 @@
 //! From a scene's `mesh` and `convex` shapes, in files or written out, to meshes and surfaces.
 
-use std::path::PathBuf;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::SystemTime;
 
 use rustc_hash::FxHashMap;
 
-use super::check::MOST_ELEMENTS;
+use super::check::{Checked, MOST_ELEMENTS};
+use super::topology::Form;
 use super::values::Seeds;
 use super::{Numbers, Scene, Shape};
+use crate::dynamics::BodyKind;
 use crate::error::Error;
 use crate::formats::MeshFile;
 use crate::geometry::{Boundary, Mesh, tetrahedra};
@@ -25,17 +27,41 @@ pub enum Purpose {
     Field(Option<u64>),
 }
 
-/// A file's surface, and when the file was last changed and how long it was.
-type Loaded = (Option<(SystemTime, u64)>, Arc<Boundary>);
+/// When a file was last changed, and how long it was.
+type Stamp = Option<(SystemTime, u64)>;
 
-/// The surfaces of the files read so far. A scene's clones share them, so a fit reads each file once.
+type Store<K, V> = Arc<Mutex<FxHashMap<K, V>>>;
+
+/// The meshes made so far. A scene's clones share them, so a fit or a sweep makes each once.
 #[derive(Clone, Default)]
-pub struct Surfaces(Arc<Mutex<FxHashMap<(PathBuf, Purpose), Loaded>>>);
+pub struct Meshes {
+    files: Store<(PathBuf, Purpose), (Stamp, Arc<Boundary>)>,
+    /// By body, what each was last made from.
+    bodies: Store<usize, Arc<(Recipe, Form)>>,
+}
 
-impl std::fmt::Debug for Surfaces {
+impl std::fmt::Debug for Meshes {
     fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
-        f.write_str("Surfaces")
+        f.write_str("Meshes")
     }
+}
+
+/// All that a body's meshes depend on.
+#[derive(PartialEq)]
+struct Recipe {
+    shapes: Vec<(Shape, Stamp)>,
+    kind: BodyKind,
+    dimension: usize,
+    field: bool,
+    resolution: Option<f64>,
+}
+
+fn locked<K, V>(store: &Store<K, V>) -> MutexGuard<'_, FxHashMap<K, V>> {
+    store.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+fn stamp(file: &Path) -> Stamp {
+    file.metadata().and_then(|data| Ok((data.modified()?, data.len()))).ok()
 }
 
 pub fn points(vertices: &[Numbers]) -> Vec<Vec3> {
@@ -112,6 +138,38 @@ fn cell_of(shape: &Shape, resolution: Option<f64>) -> Option<f64> {
 }
 
 impl Scene {
+    /// A body's form with the meshes that `make` adds to it, or that it added to the same shapes before.
+    pub(super) fn with_meshes(
+        &self,
+        index: usize,
+        form: Form,
+        make: impl FnOnce(Form) -> Checked<Form>,
+    ) -> Checked<Form> {
+        let body = &self.bodies[index];
+        if body.kind != BodyKind::Soft && body.all_shapes().all(Shape::is_simple) {
+            return make(form);
+        }
+        let shapes = body
+            .all_shapes()
+            .map(|shape| (shape.clone(), shape.file().and_then(|file| stamp(&self.resolve(file)))));
+        let Form { field, resolution, .. } = form;
+        let recipe = Recipe {
+            shapes: shapes.collect(),
+            kind: body.kind,
+            dimension: self.dimension(),
+            field,
+            resolution,
+        };
+        let known = locked(&self.meshes.bodies).get(&index).cloned();
+        if let Some(known) = known.filter(|known| known.0 == recipe) {
+            let Form { mesh, skin, is_filled, surfaces, .. } = known.1.clone();
+            return Ok(Form { mesh, skin, is_filled, surfaces, ..form });
+        }
+        let form = make(form)?;
+        locked(&self.meshes.bodies).insert(index, Arc::new((recipe, form.clone())));
+        Ok(form)
+    }
+
     /// A soft body's elements, if its shape has any. A box's fill the unit cube.
     pub(super) fn given_mesh(&self, shape: &Shape) -> Result<Option<Mesh>, String> {
         let dimension = self.dimension();
@@ -195,22 +253,18 @@ impl Scene {
         Ok(Some(surface))
     }
 
-    fn surface_in(
-        &self,
-        file: &std::path::Path,
-        purpose: Purpose,
-    ) -> Result<Arc<Boundary>, String> {
+    fn surface_in(&self, file: &Path, purpose: Purpose) -> Result<Arc<Boundary>, String> {
         let path = self.resolve(file);
-        let stamp = path.metadata().and_then(|data| Ok((data.modified()?, data.len()))).ok();
-        let mut loaded = self.surfaces.0.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some((_, surface)) =
-            loaded.get(&(path.clone(), purpose)).filter(|known| known.0 == stamp)
+        let stamp = stamp(&path);
+        if let Some((_, surface)) = locked(&self.meshes.files)
+            .get(&(path.clone(), purpose))
+            .filter(|known| known.0 == stamp)
         {
             return Ok(Arc::clone(surface));
         }
         let surface = surface_of(MeshFile::read(&path).map_err(bad_file)?, purpose);
         let surface = Arc::new(surface.map_err(|cause| format!("in {} {cause}", path.display()))?);
-        loaded.insert((path, purpose), (stamp, Arc::clone(&surface)));
+        locked(&self.meshes.files).insert((path, purpose), (stamp, Arc::clone(&surface)));
         Ok(surface)
     }
 }

@@ -7,6 +7,7 @@ mod custom;
 mod edit;
 mod joint;
 mod laws;
+mod markers;
 mod mechanisms;
 mod meshes;
 mod params;
@@ -21,7 +22,7 @@ mod warnings;
 
 use std::sync::Arc;
 
-pub use body::{Attach, Body, Keyframe, Lock, Material, Pin};
+pub use body::{Attach, Body, Keyframe, Lock, Marker, Material, Pin};
 pub(crate) use check::Range;
 pub use custom::{CustomEnergy, Point};
 pub use edit::NewValue;
@@ -89,7 +90,7 @@ pub struct Scene {
     #[serde(skip)]
     edits: Vec<edit::Edit>,
     #[serde(skip)]
-    surfaces: meshes::Surfaces,
+    meshes: meshes::Meshes,
 }
 
 impl Scene {

@@ -1,6 +1,6 @@
 //! The tables `shape` and `shapes` of a body, and builders for them.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
@@ -159,6 +159,14 @@ impl Shape {
     /// This shape as a part of a body, at a position in the body's frame.
     pub fn at(self, position: impl Into<Numbers>) -> Part {
         Part { shape: self, position: Some(position.into()), orientation: None }
+    }
+
+    /// The file that it is read from, if any.
+    pub(super) fn file(&self) -> Option<&Path> {
+        match self {
+            Self::Mesh { file, .. } | Self::Convex { file, .. } => file.as_deref(),
+            _ => None,
+        }
     }
 
     pub(super) fn is_simple(&self) -> bool {

@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use serde_json::value::RawValue;
 
-use super::{Scene, Shape};
+use super::Scene;
 use crate::error::{Error, Result, refuse, suggestion};
 use crate::formats::{WholeFile, read_text};
 
@@ -139,8 +139,7 @@ impl Scene {
             .iter()
             .flat_map(|body| body.all_shapes().enumerate().map(move |shape| (body, shape)));
         for (body, (index, shape)) in shapes {
-            if let Shape::Mesh { file: Some(mesh), .. } | Shape::Convex { file: Some(mesh), .. } =
-                shape
+            if let Some(mesh) = shape.file()
                 && let (Some(from), Some(to)) =
                     (folder(&self.resolve(Path::new("scene"))), folder(path))
                 && let Some(moved) = pathdiff::diff_paths(from.join(mesh), &to)
@@ -170,7 +169,7 @@ impl Scene {
 
     fn edited_source(&self) -> Option<String> {
         let mut document: toml_edit::DocumentMut = self.source.as_ref()?.text.parse().ok()?;
-        self.edits.iter().try_for_each(|edit| edit.apply(&mut document))?;
+        self.edits.iter().try_for_each(|edit| edit.apply(&mut document, 0))?;
         Some(document.to_string())
     }
 

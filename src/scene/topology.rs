@@ -13,7 +13,7 @@ use crate::dynamics::{BodyKind, UNCROWDED};
 use crate::error::suggestion;
 use crate::geometry::{Boundary, DistanceFunction, Mesh, SoftSkin};
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Form {
     /// If it is soft; the skin only in space.
     pub mesh: Option<Arc<Mesh>>,
@@ -139,7 +139,7 @@ impl Scene {
         crate::Model::ordered(|body| self.bodies[body].kind, pair.map(|body| body as u32))
     }
 
-    /// Adds a body's meshes to its form.
+    /// Completes a body's form.
     fn body_form(&self, index: usize, mut form: Form) -> Checked<Form> {
         let body = &self.bodies[index];
         form.field = form.in_patches && body.contact.rigid.or(self.contact.rigid) != Some(true);
@@ -157,6 +157,11 @@ impl Scene {
                 "has a distance function, so it needs `penalty` contact and one solid `shape`, and cannot be soft",
             );
         }
+        self.with_meshes(index, form, |form| self.add_meshes(index, form))
+    }
+
+    fn add_meshes(&self, index: usize, mut form: Form) -> Checked<Form> {
+        let body = &self.bodies[index];
         for (number, shape) in body.all_shapes().enumerate() {
             let at_shape =
                 |cause| Fault { place: format!("body.{index}.{}", body.shape_key(number)), cause };

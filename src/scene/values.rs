@@ -206,7 +206,8 @@ impl Scene {
             (values.collect(), energy.points.iter().map(offset).collect())
         });
         let one_law = bodies.iter().all(|body| body.law.equals(bodies[0].law));
-        Parameters { gravity, bodies, pairs, one_law, customs: customs.collect(), joints, start }
+        let (customs, markers) = (customs.collect(), self.marker_parameters(topology, seeds));
+        Parameters { gravity, bodies, pairs, one_law, customs, joints, markers, start }
     }
 
     /// Also adds the body's nodes to `start`.

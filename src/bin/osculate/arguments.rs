@@ -1,6 +1,7 @@
 use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand};
+use osculate::batch::Axis;
 use osculate::calibrate::{Fit, Restitution};
 use osculate::{Error, Result, Scene, Vec3};
 
@@ -18,10 +19,12 @@ pub enum Command {
     Run(Run),
     /// Move a body along a line, and list its contact energy and force
     Probe(Probe),
-    /// Fit scene values to a restitution or to recordings
+    /// Fit scene values to recordings, force curves or restitutions
     Calibrate(Calibrate),
     /// Measure a scene's errors against recordings
     Evaluate(Evaluate),
+    /// Run a scene with every combination of some values
+    Sweep(Sweep),
 }
 
 #[derive(Args)]
@@ -99,26 +102,38 @@ pub struct Probe {
 }
 
 #[derive(Args)]
-#[command(group = clap::ArgGroup::new("target").required(true).args(["restitution", "data"]))]
+#[command(group = clap::ArgGroup::new("target").required(true).multiple(true).args(["restitution", "bounces", "data"]))]
 pub struct Calibrate {
-    /// A value to fit, and optionally its range
+    /// A value to fit, and optionally its range; A,B are paths with one value
     #[arg(long, value_name = "PATH[=LOW..HIGH]", required = true, value_parser = str::parse::<Fit>)]
     pub fit: Vec<Fit>,
-    /// The body that bounces, or that was recorded
+    /// The body that bounces, that presses, or whose columns have no name [default: the only one that can be]
     #[arg(long, value_name = "NAME")]
-    pub body: String,
+    pub body: Option<String>,
     /// The restitution to reach: in the body's first impact, or head-on at SPEED
     #[arg(long, value_name = "E[@SPEED]", allow_hyphen_values = true)]
     pub restitution: Vec<Restitution>,
+    /// The height of a drop, and then of each rebound
+    #[arg(long, value_name = "H0,H1,..", value_parser = numbers)]
+    pub bounces: Vec<std::vec::Vec<f64>>,
     /// The duration of the first restitution's impact
-    #[arg(long, value_name = "S", conflicts_with = "data", allow_hyphen_values = true)]
+    #[arg(long, value_name = "S", allow_hyphen_values = true)]
     pub contact_time: Option<f64>,
     /// Its deepest overlap
-    #[arg(long, value_name = "M", conflicts_with = "data", allow_hyphen_values = true)]
+    #[arg(long, value_name = "M", allow_hyphen_values = true)]
     pub peak_depth: Option<f64>,
-    /// CSV recordings, or folders of them
+    /// CSV recordings or force curves, or folders of them
     #[arg(long, value_name = "FILE", num_args = 1..)]
     pub data: Vec<PathBuf>,
+    /// Recordings to test the fit on [default: every fifth, which is fitted last]
+    #[arg(long, value_name = "FILE", num_args = 1..)]
+    pub hold_out: Vec<PathBuf>,
+    /// Another scene that shares the fitted values, and a file or a folder of its data
+    #[arg(long, value_name = "SCENE=FILE", value_parser = scene_and_data)]
+    pub also: Vec<[PathBuf; 2]>,
+    /// The most starts to try, the scene's own values included
+    #[arg(long, value_name = "N", default_value_t = 4, value_parser = clap::value_parser!(u16).range(1..=1000))]
+    pub starts: u16,
     /// Write the scene with the fitted values
     #[arg(long, value_name = "FITTED.toml")]
     pub out: Option<PathBuf>,
@@ -128,21 +143,54 @@ pub struct Calibrate {
 
 #[derive(Args)]
 pub struct Evaluate {
-    /// The body that was recorded
+    /// The body whose errors are given [default: all that were recorded]
     #[arg(long, value_name = "NAME")]
-    pub body: String,
-    /// CSV recordings, or folders of them
+    pub body: Option<String>,
+    /// CSV recordings or force curves, or folders of them
     #[arg(long, value_name = "FILE", num_args = 1.., required = true)]
     pub data: Vec<PathBuf>,
+    /// Estimate each start state where it is noisy or missing, as a fit does
+    #[arg(long)]
+    pub estimate_start: bool,
     #[command(flatten)]
     pub common: Common,
 }
 
+#[derive(Args)]
+#[command(group = clap::ArgGroup::new("axes").required(true).multiple(true).args(["vary", "cases"]))]
+pub struct Sweep {
+    /// A path and its values: V1,V2,.. or LOW..HIGH:COUNT, with :log for even ratios
+    #[arg(long, value_name = "PATH=VALUES")]
+    pub vary: Vec<Axis>,
+    /// A CSV file with a path over each column and a case in each row
+    #[arg(long, value_name = "FILE")]
+    pub cases: Option<PathBuf>,
+    /// Also give the sensitivities to this value
+    #[arg(long, value_name = "PATH")]
+    pub wrt: Vec<String>,
+    /// Write the rows here, and not to standard output
+    #[arg(long, value_name = "FILE")]
+    pub csv: Option<PathBuf>,
+    #[command(flatten)]
+    pub common: Common,
+}
+
+fn scene_and_data(text: &str) -> Result<[PathBuf; 2], &'static str> {
+    text.split_once('=')
+        .map(|(scene, data)| [scene.into(), data.into()])
+        .ok_or("expected SCENE=FILE")
+}
+
+fn numbers(text: &str) -> Result<Vec<f64>, &'static str> {
+    text.split(',')
+        .map(|part| part.trim().parse().map_err(|_| "expected numbers parted by commas"))
+        .collect()
+}
+
 fn point(text: &str) -> Result<Vec3, &'static str> {
-    let numbers: Option<Vec<f64>> = text.split(',').map(|part| part.trim().parse().ok()).collect();
-    match numbers.as_deref() {
-        Some(&[x, y]) => Ok([x, y].into()),
-        Some(&[x, y, z]) => Ok([x, y, z].into()),
+    match numbers(text)?[..] {
+        [x, y] => Ok([x, y].into()),
+        [x, y, z] => Ok([x, y, z].into()),
         _ => Err("expected two or three numbers parted by commas"),
     }
 }

@@ -1,82 +1,114 @@
-use osculate::Result;
-use osculate::calibrate::{self, Calibration, Fitted, ImpactTarget};
-use osculate::formats::{Recording, WholeFile};
+use std::path::{Path, PathBuf};
+
+use osculate::calibrate::{Calibration, Experiment, ImpactTarget, Restitution};
+use osculate::formats::WholeFile;
 use osculate::report::rounded;
+use osculate::{Error, Result, Scene};
 
 use crate::arguments::{Calibrate, Evaluate};
+use crate::interrupt::interrupted;
 use crate::output::{Progress, print};
 
-pub fn calibrate(arguments: &Calibrate) -> Result<()> {
-    let Calibrate { fit, body, restitution, contact_time, peak_depth, data, out, common } =
-        arguments;
-    let scene = common.start()?;
-    // A file that cannot be written is better found before the work than after it.
-    out.as_deref().map(WholeFile::create).transpose()?;
-    let progress = Progress::spinner();
-    let calibration =
-        fit.iter().cloned().fold(Calibration::new(&scene, scene.body(body)?), Calibration::fit);
-    let calibration = calibration.on_progress(move |rollouts, cost| {
-        progress.report(0.0, || format!("{rollouts} rollouts, cost {}", rounded(cost)));
-    });
-    let fitted = if data.is_empty() {
-        calibration.to_impact(ImpactTarget {
-            restitutions: restitution.clone(),
-            contact_time: *contact_time,
-            peak_depth: *peak_depth,
-        })
-    } else {
-        calibration.to_recordings(&Recording::read_all_in(data, body, scene.units)?)
-    }?;
-    drop(calibration);
+/// The experiment of a scene, of the named body, with the recordings in `data`.
+fn recorded<'a>(scene: &'a Scene, body: Option<&str>, data: &[PathBuf]) -> Result<Experiment<'a>> {
+    let body = body.map(|name| scene.body(name)).transpose()?;
+    let experiment = body.into_iter().fold(Experiment::new(scene), Experiment::body);
+    let measurements = experiment.read(data)?;
+    Ok(experiment.measurements(measurements))
+}
 
-    print(common.json, &fitted, || describe(&fitted))?;
-    if fitted.stalled {
-        eprintln!(
-            "warning: the fit stalled on a rugged cost, far from a minimum; try another start, or shorter recordings"
-        );
+fn first_experiment<'a>(scene: &'a Scene, arguments: &Calibrate) -> Result<Experiment<'a>> {
+    let Calibrate { body, data, hold_out, restitution, bounces, contact_time, peak_depth, .. } =
+        arguments;
+    let experiment = recorded(scene, body.as_deref(), data)?;
+    let (held_out, mut restitutions) = (experiment.read(hold_out)?, restitution.clone());
+    for heights in bounces {
+        restitutions.extend(Restitution::of_bounces(scene, heights)?);
     }
+    let target =
+        ImpactTarget { restitutions, contact_time: *contact_time, peak_depth: *peak_depth };
+    Ok((target != ImpactTarget::default())
+        .then_some(target)
+        .into_iter()
+        .fold(experiment.held_out(held_out), Experiment::impacts))
+}
+
+/// Where the fitted copy of a further scene goes: `fitted.press.toml` beside `fitted.toml`.
+fn beside(out: &Path, scene: &Path) -> PathBuf {
+    let [stem, ending] =
+        [scene.file_stem(), out.extension()].map(|part| part.unwrap_or_default().to_string_lossy());
+    out.with_extension(format!("{stem}.{ending}").trim_end_matches('.'))
+}
+
+pub fn calibrate(arguments: &Calibrate) -> Result<()> {
+    let Calibrate { fit, body, also, starts, out, common, .. } = arguments;
+    let scene = common.start()?;
+    let mut others = indexmap::IndexMap::<&Path, Vec<PathBuf>>::new();
+    also.iter().for_each(|[scene, data]| others.entry(scene).or_default().push(data.clone()));
+    let scenes = others.keys().map(Scene::load).collect::<Result<Vec<_>>>()?;
+    let outs: Vec<_> = out
+        .iter()
+        .flat_map(|out| {
+            [out.clone()].into_iter().chain(others.keys().map(|scene| beside(out, scene)))
+        })
+        .collect();
+    // A file that cannot be written is better found before the work than after it.
+    for (index, out) in outs.iter().enumerate() {
+        if outs[..index].contains(out) {
+            return Err(Error::Input(format!(
+                "two scenes would be written to {}; rename one",
+                out.display()
+            )));
+        }
+        WholeFile::create(out)?;
+    }
+
+    let mut calibration = fit
+        .iter()
+        .cloned()
+        .fold(Calibration::of(first_experiment(&scene, arguments)?), Calibration::fit);
+    for (scene, data) in scenes.iter().zip(others.values()) {
+        calibration = calibration.and(recorded(
+            scene,
+            body.as_deref().filter(|name| scene.body(name).is_ok()),
+            data,
+        )?);
+    }
+    let progress = Progress::spinner();
+    let report = move |rollouts, cost| {
+        progress.report(0.0, || format!("{rollouts} rollouts, cost {}", rounded(cost)))
+    };
+    let fitted =
+        calibration.starts(usize::from(*starts)).until(interrupted).on_progress(report).run()?;
+
+    let printed = print(common.json, &fitted, || fitted.to_string());
+    fitted.notes.iter().filter(|_| common.json).for_each(|note| eprintln!("note: {note}"));
     if fitted.scene.simulation.time_step != scene.simulation.time_step {
         eprintln!(
             "note: fixed steps damp an impact, so the fit and the fitted scene leave out `time_step`"
         );
     }
-    out.as_ref().map_or(Ok(()), |path| fitted.scene.save(path))
+    [&fitted.scene]
+        .into_iter()
+        .chain(&fitted.other_scenes)
+        .zip(&outs)
+        .try_for_each(|(scene, out)| scene.save(out))?;
+    if fitted.interrupted { Err(Error::Interrupted) } else { printed }
 }
 
-fn describe(fitted: &Fitted) -> String {
-    let mut lines = Vec::new();
-    for (path, value) in &fitted.parameters {
-        let error = fitted.standard_errors[path]
-            .map_or_else(String::new, |error| format!(" ± {error:.1e}"));
-        lines.push(format!("{path} = {}{error}", rounded(*value)));
-    }
-    if let Some(restitution) = &fitted.restitution {
-        let values: Vec<_> =
-            restitution.as_slice().iter().map(|value| format!("{value:.4}")).collect();
-        lines.push(format!("restitution: {}", values.join(", ")));
-    }
-    lines.push(format!(
-        "cost {:.3e}; rollouts {}; {:.3} s\n",
-        fitted.cost, fitted.rollouts, fitted.seconds
-    ));
-    lines.join("\n")
-}
-
-pub fn evaluate(Evaluate { body, data, common }: &Evaluate) -> Result<()> {
+pub fn evaluate(Evaluate { body, data, estimate_start, common }: &Evaluate) -> Result<()> {
     let scene = common.start()?;
-    let errors = calibrate::evaluate(
-        &scene,
-        scene.body(body)?,
-        &Recording::read_all_in(data, body, scene.units)?,
-    )?;
+    let experiment = recorded(&scene, body.as_deref(), data)?;
+    let errors = if *estimate_start {
+        experiment.errors_from_estimated_starts()
+    } else {
+        experiment.errors()
+    }?;
     print(common.json, &errors, || {
-        let shown = |error: Option<f64>, unit| {
-            error.map_or("not recorded".into(), |error| format!("{} {unit}", rounded(error)))
-        };
-        format!(
-            "position error: {}\nrotation error: {}\n",
-            shown(errors.position_error, scene.units.length.symbol()),
-            shown(errors.rotation_error, "rad")
-        )
+        errors
+            .described(scene.units)
+            .into_iter()
+            .map(|(name, error)| format!("{name} error: {error}\n"))
+            .collect()
     })
 }

@@ -2,9 +2,11 @@
 
 mod arguments;
 mod fit;
+mod interrupt;
 mod output;
 mod probe;
 mod run;
+mod sweep;
 
 use std::process::ExitCode;
 
@@ -13,11 +15,16 @@ use clap::Parser;
 use osculate::Error;
 
 fn main() -> ExitCode {
-    let outcome = match Arguments::parse().command {
+    let command = Arguments::parse().command;
+    if matches!(command, Command::Run(_) | Command::Calibrate(_) | Command::Sweep(_)) {
+        interrupt::listen();
+    }
+    let outcome = match command {
         Command::Run(arguments) => run::run(&arguments),
         Command::Probe(arguments) => probe::probe(&arguments),
         Command::Calibrate(arguments) => fit::calibrate(&arguments),
         Command::Evaluate(arguments) => fit::evaluate(&arguments),
+        Command::Sweep(arguments) => sweep::sweep(&arguments),
     };
     let Err(error) = outcome else { return ExitCode::SUCCESS };
     eprintln!("error: {error}");

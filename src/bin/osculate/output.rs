@@ -4,21 +4,27 @@ use std::time::Duration;
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressFinish, ProgressStyle};
 use osculate::{Error, Result};
 
-/// Prints `value` as JSON, or else `text`. A reader that has gone, such as `head`, is no error.
+fn unprinted(error: impl std::fmt::Display) -> Error {
+    Error::Output(format!("cannot print the result: {error}"))
+}
+
+/// Prints `value` as JSON, or else `text`.
 pub fn print(
     json: bool,
     value: &impl serde::Serialize,
     text: impl FnOnce() -> String,
 ) -> Result<()> {
-    let text =
-        if json { serde_json::to_string_pretty(value).map(|json| json + "\n") } else { Ok(text()) };
-    match text
-        .map_err(std::io::Error::from)
-        .and_then(|text| std::io::stdout().write_all(text.as_bytes()))
-    {
-        Err(error) if error.kind() != ErrorKind::BrokenPipe => {
-            Err(Error::Output(format!("cannot print the result: {error}")))
-        }
+    write(&if json {
+        serde_json::to_string_pretty(value).map_err(unprinted)? + "\n"
+    } else {
+        text()
+    })
+}
+
+/// A reader that has gone, such as `head`, is no error.
+pub fn write(text: &str) -> Result<()> {
+    match std::io::stdout().write_all(text.as_bytes()) {
+        Err(error) if error.kind() != ErrorKind::BrokenPipe => Err(unprinted(error)),
         _ => Ok(()),
     }
 }

@@ -1,9 +1,10 @@
 use std::time::Instant;
 
 use osculate::report::{EnergyTable, PatchTable, StressTable, Summary, Trajectory, rounded};
-use osculate::{Result, Scene, Simulation};
+use osculate::{Error, Result, Scene, Simulation};
 
 use crate::arguments::Run;
+use crate::interrupt::interrupted;
 use crate::output::{Progress, print};
 
 pub fn run(arguments: &Run) -> Result<()> {
@@ -29,11 +30,17 @@ pub fn run(arguments: &Run) -> Result<()> {
         if simulation.is_finished() {
             break;
         }
+        if interrupted() {
+            outcome = Err(Error::Interrupted);
+            break;
+        }
         // Steps run in batches of about 50 ms, so that reporting costs next to nothing.
         let (began, mut left) = (Instant::now(), batch);
         outcome = simulation.run_while(|simulation| {
             left -= 1;
-            left > 0 && !((table.is_some() || ledger.is_some()) && simulation.is_output_time())
+            left > 0
+                && !interrupted()
+                && !((table.is_some() || ledger.is_some()) && simulation.is_output_time())
         });
         batch = ((0.05 * (batch - left) as f64 / began.elapsed().as_secs_f64()) as u64)
             .clamp(1, 8 * batch.min(1 << 20));

@@ -34,7 +34,7 @@ pub fn measure_impact(scene: &Scene, body: BodyId, speed: Option<f64>) -> Result
 }
 
 /// The scene with error-controlled steps.
-pub(super) fn resolved(scene: &Scene) -> Result<Scene> {
+pub fn resolved(scene: &Scene) -> Result<Scene> {
     let mut scene = scene.clone();
     if scene.simulation.accuracy.is_none() && scene.simulation.time_step.is_some() {
         scene.unset("simulation.time_step")?;
@@ -133,13 +133,17 @@ impl Trial {
         Ok(scene)
     }
 
-    /// The impact, and the same with each group of derivatives by `wrt`.
-    pub fn measure(&self, scene: &Scene, wrt: &[&str]) -> Result<(Impact, Vec<Impact<Dual>>)> {
+    /// The impact, and the same with each group of derivatives along `lanes`.
+    pub fn measure(
+        &self,
+        scene: &Scene,
+        lanes: &[Vec<&str>],
+    ) -> Result<(Impact, Vec<Impact<Dual>>)> {
         let mut scene = self
             .velocity
             .map_or_else(|| Ok(scene.clone()), |velocity| self.head_on(scene, velocity))?;
         scene.simulation.output_interval = None;
-        let samples = self.follow(scene.simulate_with(wrt)?, patience(&scene))?;
+        let samples = self.follow(Simulation::new(scene.build_along(lanes)?), patience(&scene))?;
         let values: Vec<_> = samples.iter().map(|sample| (sample.time, sample.value)).collect();
         let group = |group: usize| {
             analyse(&samples.iter().map(|s| (s.time, s.duals[group])).collect::<Vec<_>>())

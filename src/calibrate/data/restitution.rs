@@ -1,19 +1,15 @@
-//! Fits to a restitution, and to an impact's duration or depth.
+//! Restitutions, and an impact's duration or depth, as targets of a fit.
 
-use std::sync::atomic::Ordering;
-
-use super::fit::{Calibration, Fitted, Search};
 use super::impact::{Impact, Trial, resolved};
-use super::least_squares::{Squares, Stop};
+use super::residuals::Residuals;
 use crate::contact::dissipation_for_restitution;
+use crate::dynamics::BodyId;
 use crate::error::{Error, Result, refuse};
 use crate::math::Scalar;
-use crate::scene::Numbers;
+use crate::scene::Scene;
 
 /// A target counts as met within this difference of restitution, or ratio of time or depth.
 const MET: f64 = 1e-3;
-/// An open range is explored to this factor of the value, to tell what can be reached.
-const EXPLORED: f64 = 1e3;
 
 /// A restitution to reach.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -32,6 +28,20 @@ impl Restitution {
     #[must_use]
     pub fn at_speed(self, speed: f64) -> Self {
         Self { speed: Some(speed), ..self }
+    }
+
+    /// One for each bounce of a drop in the scene's gravity, from the height of the drop and then of each rebound.
+    pub fn of_bounces(scene: &Scene, heights: &[f64]) -> Result<Vec<Self>> {
+        if heights.len() < 2 || !heights.is_sorted_by(|a, b| a >= b && *b > 0.0) {
+            refuse!(
+                "bounce heights must be two or more positive numbers, none higher than the one before"
+            );
+        }
+        let gravity = scene.build()?.parameters.gravity.norm();
+        let bounce = |pair: &[f64]| {
+            Self::new((pair[1] / pair[0]).sqrt()).at_speed((2.0 * gravity * pair[0]).sqrt())
+        };
+        Ok(heights.windows(2).map(bounce).collect())
     }
 }
 
@@ -149,48 +159,90 @@ impl ImpactTarget {
     }
 }
 
-impl Calibration<'_> {
-    /// Fits to impacts. They are resolved by error control, and so is the fitted scene.
-    pub fn to_impact(&self, target: impl Into<ImpactTarget>) -> Result<Fitted> {
-        let target = target.into();
-        let (goals, scene) = (target.goals()?, resolved(self.scene)?);
+/// The impacts of a target, staged in a scene.
+pub struct Impacts {
+    goals: Vec<Goal>,
+    trials: Vec<Trial>,
+    /// The first restitution, and the dissipation that gives it.
+    first: (f64, Option<f64>),
+}
+
+impl Impacts {
+    pub fn new(target: &ImpactTarget, scene: &Scene, body: BodyId) -> Result<Self> {
+        let (goals, scene) = (target.goals()?, resolved(scene)?);
         let trials =
-            target.restitutions.iter().map(|target| Trial::new(&scene, self.body, target.speed));
-        let trials = trials.collect::<Result<Vec<_>>>()?;
-        let first = target.restitutions[0];
+            target.restitutions.iter().map(|target| Trial::new(&scene, body, target.speed));
+        let (trials, first) = (trials.collect::<Result<Vec<_>>>()?, target.restitutions[0]);
         let speed = first
             .speed
             .map_or_else(|| trials[0].measure(&scene, &[]).map(|impact| impact.0.speed), Ok)?;
-        let guess = dissipation_for_restitution(first.value, speed).ok();
-        let mut search = self.search(scene, |path| match path.rsplit('.').next() {
-            Some("dissipation") => guess,
-            Some("restitution") => Some(first.value),
+        Ok(Self {
+            goals,
+            trials,
+            first: (first.value, dissipation_for_restitution(first.value, speed).ok()),
+        })
+    }
+
+    pub fn count(&self) -> usize {
+        self.trials.len()
+    }
+
+    /// The value of a path that a closed form gives.
+    pub fn guess(&self, path: &str) -> Option<f64> {
+        match path.rsplit('.').next() {
+            Some("dissipation") => self.first.1,
+            Some("restitution") => Some(self.first.0),
             _ => None,
-        })?;
+        }
+    }
 
-        let stop = Stop { iterations: 60, cost: 1e-12, gain: 1e-6 };
-        let squares = search.descend(stop, |search, scene| {
-            search.rollouts.fetch_add(trials.len(), Ordering::Relaxed);
-            let impacts = trials
-                .iter()
-                .map(|trial| Ok(trial.measure(&scene, &search.paths())?.1))
-                .collect::<Result<Vec<_>>>()?;
-            let mut squares = Squares::new(search.coordinates.len());
-            goals
-                .iter()
-                .for_each(|goal| squares.add(|group| goal.residual(&impacts[goal.trial][group])));
-            Ok(squares)
-        })?;
-
-        let fitted = search.conclude(&squares)?;
-        let impacts = trials
+    /// The residuals over `noise`, in a scene with error control.
+    pub fn residuals(
+        &self,
+        scene: &Scene,
+        lanes: &[Vec<&str>],
+        slopes: &[f64],
+        noise: f64,
+    ) -> Result<Residuals> {
+        let impacts = self
+            .trials
             .iter()
-            .map(|trial| Ok(trial.measure(&fitted.scene, &[])?.0))
+            .map(|trial| Ok(trial.measure(scene, lanes)?.1))
             .collect::<Result<Vec<_>>>()?;
-        for goal in goals.iter().filter(|goal| goal.residual(&impacts[goal.trial]).abs() > MET) {
-            let reached = goal.read(&impacts[goal.trial]);
-            let [low, high] = reachable(&search, &trials[goal.trial], goal, reached);
-            if trials.len() == 1 || !(low..=high).contains(&goal.value) {
+        let mut residuals = Residuals::new(slopes.len());
+        for goal in &self.goals {
+            residuals.add_weighted(slopes, |group| {
+                goal.residual(&impacts[goal.trial][group]) * noise.recip()
+            });
+        }
+        Ok(residuals)
+    }
+
+    /// The restitution of each impact.
+    pub fn restitutions(&self, scene: &Scene) -> Result<Vec<f64>> {
+        self.trials.iter().map(|trial| Ok(trial.measure(scene, &[])?.0.restitution)).collect()
+    }
+
+    /// Refuses a goal that the fitted scene misses and that none of the `extremes` of the `paths` passes.
+    pub fn check_reach(
+        &self,
+        fitted: &Scene,
+        paths: &str,
+        extremes: impl Fn() -> Vec<Scene>,
+    ) -> Result<()> {
+        for goal in &self.goals {
+            let measure =
+                |scene: &Scene| self.trials[goal.trial].measure(scene, &[]).map(|impact| impact.0);
+            let impact = measure(fitted)?;
+            if goal.residual(&impact).abs() <= MET {
+                continue;
+            }
+            let reached = goal.read(&impact);
+            let others =
+                extremes().into_iter().filter_map(|scene| Some(goal.read(&measure(&scene).ok()?)));
+            let [low, high] =
+                others.fold([reached; 2], |[low, high], other| [low.min(other), high.max(other)]);
+            if self.trials.len() == 1 || !(low..=high).contains(&goal.value) {
                 let shown = |x: f64| {
                     if goal.quantity == Quantity::Restitution {
                         format!("{x:.3}")
@@ -200,41 +252,12 @@ impl Calibration<'_> {
                 };
                 let [low, high, reached] = [low, high, reached].map(shown);
                 return Err(Error::OutOfReach(format!(
-                    "a {} of {} is out of reach: fitting {} can reach {low} to {high}, and the best fit has {reached}",
+                    "a {} of {} is out of reach: fitting {paths} can reach {low} to {high}, and the best fit has {reached}",
                     goal.name(),
                     goal.value,
-                    search.paths().join(", "),
                 )));
             }
         }
-        let restitutions: Vec<f64> = impacts.iter().map(|impact| impact.restitution).collect();
-        let restitution = if let [only] = restitutions[..] {
-            Numbers::One(only)
-        } else {
-            Numbers::List(restitutions)
-        };
-        Ok(Fitted { restitution: Some(restitution), stalled: false, ..fitted })
+        Ok(())
     }
-}
-
-/// The least and the most of a quantity, with each path in turn at either end of its range.
-fn reachable(search: &Search, trial: &Trial, goal: &Goal, reached: f64) -> [f64; 2] {
-    let mut range = [reached; 2];
-    for (index, coordinate) in search.coordinates.iter().enumerate() {
-        let size = coordinate.value.abs().max(1e-2);
-        for end in coordinate.range {
-            let mut values = search.values();
-            values[index] = if end.abs() < 1e15 { end } else { size * EXPLORED.copysign(end) };
-            let measured = |values: &[f64]| trial.measure(&search.scene_at(values)?, &[]);
-            let at_end = measured(&values).or_else(|_| {
-                // Most quantities cannot be zero.
-                values[index] = coordinate.value / EXPLORED;
-                measured(&values)
-            });
-            if let Ok((impact, _)) = at_end {
-                range = [range[0].min(goal.read(&impact)), range[1].max(goal.read(&impact))];
-            }
-        }
-    }
-    range
 }

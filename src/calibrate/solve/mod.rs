@@ -1,0 +1,20 @@
+//! The search for the values that explain the data, and how sure they are.
+
+mod coordinate;
+mod errors;
+mod least_squares;
+mod noise;
+mod problem;
+mod search;
+mod squares;
+mod survey;
+mod uncertainty;
+mod windows;
+
+pub(super) use coordinate::Coordinate;
+pub use coordinate::Fit;
+pub use errors::{TrajectoryErrors, evaluate};
+pub use noise::knob;
+pub(super) use problem::{Problem, Solution, Watch};
+pub(super) use search::Search;
+pub(super) use uncertainty::Uncertainty;
