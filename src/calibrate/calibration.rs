@@ -147,6 +147,7 @@ fn complete<'a>(
             search.finish()?;
         }
     }
+    search.hop()?;
     let (solution, uncertainty) = (&search.solution, Uncertainty::new(problem, search));
     if let Some(failure) = solution.failures().next() {
         return Err(failure.clone());
@@ -177,9 +178,7 @@ fn complete<'a>(
     }
     fitted.set_uncertainty(problem, solution, &uncertainty);
 
-    if problem.setups.iter().any(|setup| setup.model.analysis() != Analysis::Static)
-        && super::solve::knob("HALF", 1.0) > 0.0
-    {
+    if problem.setups.iter().any(|setup| setup.model.analysis() != Analysis::Static) {
         fitted.set_step_shifts(problem, solution, &search.with_halved_steps()?, &uncertainty);
     }
     Ok(())

@@ -237,6 +237,9 @@ impl Fitted {
                 .iter()
                 .map(|(factors, error)| combination(problem, solution, factors, *error)),
         );
+        if uncertainty.rough && !self.stalled {
+            self.notes.push("The residuals are more the model's error than noise, so the true errors may be larger than these. Eight or more recordings would measure them.".into());
+        }
         if self.stalled {
             self.notes.push("The fit stalled on a rugged cost, far from a minimum. Try more starts, or shorter recordings.".into());
         } else if uncertainty.spread.is_none() {
@@ -268,8 +271,7 @@ impl Fitted {
         if !names.is_empty() {
             self.notes.push(format!(
                 "Halving the step moves {} out of the interval, so the fit holds for this stepping alone. For values of the physics, fit with shorter steps.",
-                names.join(" and ")
-            ));
+                names.join(", ")));
         }
     }
 }

@@ -139,6 +139,64 @@ fn calibrate_writes_a_scene_that_evaluate_agrees_with() {
 }
 
 #[test]
+fn a_sweep_has_a_row_for_each_case_and_keeps_going_after_a_failure() {
+    let shell = Shell::new();
+    std::fs::write(shell.0.path().join("cases.csv"), "ball.position.z;ball.mass\n2;1\n3,5;-1\n")
+        .unwrap();
+    let sweep = "sweep ball.toml --set simulation.duration=0.1 --vary ball.velocity.z=-1,2";
+    let rows = &shell.json(sweep)["rows"];
+    close(number(&rows[1]["ball.vz"]), 2.0 - 0.1 * G, 1e-9);
+
+    let (status, _, errors) = shell.run(&format!("{sweep} --cases cases.csv --csv out.csv"));
+    let rows = shell.rows("out.csv");
+    assert!(status == 2 && errors.contains("2 of the cases failed") && rows.len() == 5, "{errors}");
+    assert_eq!([&rows[0][6], &rows[3][0], &rows[3][6]], ["ball.z", "3.5", ""]);
+    close(rows[1][6].parse().unwrap(), 1.9 - 0.005 * G, 1e-9);
+}
+
+#[test]
+#[cfg(unix)]
+fn an_interrupted_sweep_keeps_its_finished_rows() {
+    let shell = Shell::new();
+    let files = || {
+        std::fs::read_dir(&shell.0)
+            .unwrap()
+            .flatten()
+            .map(|file| file.metadata().unwrap().len())
+            .sum::<u64>()
+    };
+    let (before, arguments) =
+        (files(), "sweep toss.toml --vary contact.friction=0.1..1:100000000 --csv out.csv");
+    let mut child = Command::new(env!("CARGO_BIN_EXE_osculate"))
+        .current_dir(&shell.0)
+        .args(arguments.split(' '))
+        .spawn()
+        .unwrap();
+    while files() == before && child.try_wait().unwrap().is_none() {
+        std::thread::sleep(std::time::Duration::from_millis(10));
+    }
+    Command::new("sh").args(["-c", &format!("kill -INT {}", child.id())]).status().unwrap();
+    assert_eq!(child.wait().unwrap().code(), Some(1));
+    let rows = shell.rows("out.csv");
+    assert!(
+        rows.len() > 10
+            && rows[1..].iter().all(|row| row.len() == rows[0].len() && row[1] == "1.0")
+    );
+}
+
+#[test]
+fn several_scenes_are_fitted_and_written_with_their_comments() {
+    let shell = Shell::new();
+    shell.json("run toss.toml --set contact.friction=0.3 --set simulation.output_interval=0.01 --csv toss.csv");
+    shell.json("calibrate ball.toml --restitution 0.1@1 --also toss.toml=toss.csv --fit cube.mass --fit contact.dissipation --fit contact.friction --out fitted.toml");
+    let written = shell.0.path().join("fitted.toss.toml");
+    assert!(std::fs::read_to_string(&written).unwrap().starts_with("# A cube is thrown"));
+    let scene = osculate::Scene::load(written).unwrap();
+    close(scene.get("contact.friction").unwrap(), 0.3, 1e-2);
+    close(scene.get("contact.dissipation").unwrap(), 9.998, 1e-2);
+}
+
+#[test]
 fn the_patch_is_written_with_its_pressure() {
     let shell = Shell::new();
     shell.json("run block-on-plate.toml --set simulation.time_step=1e-3 --patches patch.csv");

@@ -166,14 +166,16 @@ fn recordings_are_read_as_trackers_and_spreadsheets_write_them() {
     for text in [
         "Toss 7, second try\r\n\r\nTime (s);X [m];Z\r\n0,5;1,25;\r\n;;\r\n0,75;-2;3\r\n",
         "# time\tcube.x\tball.x\tCube.Z\tnote\n0.25\t\t1\t\t\n0.5\t1.25\t7\tNaN\tstart\n0.75\t-2\t8\t3\t\n",
+        "t;x;z\nms;mm;cm\n500;1.250,0;\n750;-2.000;300\n",
         "\"time\", z, x,\n\"0,5\", N/A, 125e-2,\n0.75, 3, -2,\n\n",
     ] {
         assert_eq!(read(text).unwrap(), clean);
     }
     for (text, parts) in [
-        ("t,x\n0,1\n1,2\n", ["r.csv", "`time` column"]),
+        ("frame,x\n0,1\n1,2\n", ["r.csv", "`time` column"]),
         ("time,ball.x\n0,1\n1,2\n", ["r.csv:1", "no column is of `cube`"]),
-        ("time,x (mm)\n0,1\n1,2\n", ["r.csv:1", "convert it to m"]),
+        ("time,x (px)\n0,1\n1,2\n", ["r.csv:1", "convert it to m"]),
+        ("time,x\n0,\"1,250\"\n1,2\n", ["r.csv:2", "may be 1250 or 1.25"]),
         ("time,x\r\n0,1\r\n\r\n1,two\r\n", ["r.csv:4", "`two` under `x`"]),
         ("time,x\n#REF!,1\n1,2\n", ["r.csv:2", "`#REF!` under `time`"]),
         ("time,x\n0,1\n0,2\n", ["r.csv:3", "does not come after"]),

@@ -1,10 +1,12 @@
 //! The whole product against closed forms, published values and finite differences.
 
+mod batches;
 mod calibration;
 #[cfg(feature = "cli")]
 mod command_line;
 mod common;
 mod finite_differences;
+mod fits;
 mod friction;
 mod gradients;
 mod hydroelastic;

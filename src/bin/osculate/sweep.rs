@@ -15,8 +15,10 @@ pub fn sweep(arguments::Sweep { vary, cases, wrt, csv, common }: &arguments::Swe
     let listed = cases.as_deref().map(|file| Axis::read(file, &scene)).transpose()?;
     let sweep = Sweep::new(listed.into_iter().chain(vary.iter().cloned()))?;
     let batch = Batch::with_sensitivities(&scene, wrt)?.until(interrupted);
-    // A wrong path is wrong in the first case too, and is found before any work.
-    let first = batch.simulate(&sweep.cases().next().unwrap_or_default())?;
+    // A wrong path is wrong in every case, and is found before any work.
+    let mut starts = sweep.cases().take(100).map(|case| batch.simulate(&case));
+    let first = starts.next().unwrap_or_else(|| scene.simulate());
+    let first = first.or_else(|error| starts.find_map(Result::ok).ok_or(error))?;
     first.model().warnings().iter().for_each(|warning| eprintln!("warning: {warning}"));
     let header = SweepRow::header(sweep.paths(), &first);
     let mut table = (csv.is_some() || !common.json)
@@ -30,6 +32,11 @@ pub fn sweep(arguments::Sweep { vary, cases, wrt, csv, common }: &arguments::Swe
     let outcome = batch.run(
         sweep.cases(),
         |_, mut simulation| {
+            if SweepRow::header(sweep.paths(), &simulation) != header {
+                return Err(Error::Input(
+                    "the case has other moving bodies, joints or markers than the first".into(),
+                ));
+            }
             let error = simulation.run_while(|_| !interrupted()).err();
             if error.is_none() && !simulation.is_finished() {
                 return Err(Error::Interrupted);

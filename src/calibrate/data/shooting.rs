@@ -141,7 +141,8 @@ impl Window {
         Self { rows: parts[0].rows.start..parts[parts.len() - 1].rows.end, ..parts[0].clone() }
     }
 
-    fn is_pinned(&self) -> bool {
+    /// Whether all that its first row measures is taken as exact.
+    pub fn is_pinned(&self) -> bool {
         self.unknowns
             .iter()
             .all(|unknown| self.trust[unknown.start][unknown.component] != Trust::Measured)
@@ -200,8 +201,7 @@ impl Window {
                     let moved = (simulation.body(channel.body).position
                         - origins[channel.body.0].position)
                         .norm();
-                    let reach = crate::calibrate::solve::knob("CHAOS", CHAOS)
-                        * moved.max(model.bodies[channel.body.0].size());
+                    let reach = CHAOS * moved.max(model.bodies[channel.body.0].size());
                     let swing = |(index, slope): (usize, &f64)| {
                         states[index / TANGENTS].position.tangent(index % TANGENTS).norm() * slope
                     };

@@ -13,8 +13,10 @@ pub enum Trust {
     /// The row lacks it, and other rows or columns bear on it.
     Missing,
     Measured,
-    /// The recording is silent on it, so it is the scene's.
+    /// The scene's spin, of a body whose whole path is recorded. Bounces show it.
     Assumed,
+    /// The scene's, and nothing recorded could tell it from a wrong value of a path.
+    Unseen,
     /// The body does not have it.
     Locked,
 }
@@ -49,6 +51,8 @@ pub struct Guide {
     lacking: [Trust; 12],
     /// Whether poses come from markers.
     derived: bool,
+    /// Whether the first position is far off the path of the next ones, as when a tracker locks on.
+    starts_wild: bool,
 }
 
 /// The pose that best takes points of a body to where they were seen, unless they lie on a line.
@@ -130,10 +134,13 @@ impl Guide {
                 _ if !free || model.settings.is_static() => Trust::Locked,
                 BodyKind::Soft if angular == 1 || fastened => Trust::Locked,
                 _ if marked || recorded(component) || recorded(component % 6) => Trust::Missing,
-                _ => Trust::Assumed,
+                _ if component >= 9 && (0..model.dimension()).all(recorded) => Trust::Assumed,
+                _ => Trust::Unseen,
             }
         });
-        Self { body, rows, lacking, derived }
+        let guide = Self { body, rows, lacking, derived, starts_wild: false };
+        let later = (1..4).map(|row| guide.roughness(row)).fold(1e-3 * layout.size(), f64::max);
+        Self { starts_wild: times.len() > 6 && guide.roughness(0) > 4.0 * later, ..guide }
     }
 
     /// Whether a row has all of the pose that the body is free in.
@@ -156,6 +163,10 @@ impl Guide {
     /// The state at a row, and how well each component is known. Missing rates are differences over `span` rows.
     pub fn start(&self, times: &[f64], row: usize, span: usize) -> (BodyStart, [Trust; 12]) {
         let mut values = self.rows[row];
+        let wild = row == 0 && self.starts_wild;
+        if wild {
+            values[Kind::Position.slots()].fill(None);
+        }
         let trust = std::array::from_fn(|component| match self.lacking[component] {
             Trust::Locked => Trust::Locked,
             _ if values[slot_of(component)].is_some() && !(self.derived && component < 6) => {
@@ -167,12 +178,13 @@ impl Guide {
             (from..self.rows.len()).find(|&later| self.rows[later][slot].is_some())
         };
         for (slot, value) in values.iter_mut().enumerate().take(Kind::Force.slots().start) {
-            *value = next_with(slot, row).and_then(|later| self.rows[later][slot]);
+            *value = next_with(slot, row + usize::from(wild && slot < 3))
+                .and_then(|later| self.rows[later][slot]);
         }
         for component in 0..6 {
             let (slot, axis) = (slot_of(component), component % 3);
             let rate = || {
-                let early = next_with(slot, row)?;
+                let early = next_with(slot, row + usize::from(wild))?;
                 let late = next_with(slot, early + span).or(next_with(slot, early + 1))?;
                 let [before, after] = [early, late].map(|row| &self.rows[row]);
                 let change = match component {

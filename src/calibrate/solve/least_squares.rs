@@ -1,11 +1,9 @@
 //! Levenberg-Marquardt within bounds, with weights that follow the residuals, as an argmin solver.
 
-use argmin::core::{
-    Executor, IterState, KV, Problem as Counted, Solver, TerminationReason, TerminationStatus,
-};
+use argmin::core::{Executor, IterState, KV, Problem as Counted, Solver, TerminationReason};
 use nalgebra::DVector;
 
-use super::noise::{Noise, knob};
+use super::noise::Noise;
 use super::problem::{Plan, Problem, Solution};
 use super::squares::Squares;
 use crate::error::{Error, Result};
@@ -13,8 +11,11 @@ use crate::error::{Error, Result};
 /// The longest step along any coordinate. For a logarithm it is a factor of 4.5.
 const LONGEST_STEP: f64 = 1.5;
 
+/// A descent that ends with steps this much shorter than its model asks for has met a kink or a ripple.
+const RUGGED: f64 = 5.0;
+
 /// How hard to try.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub struct Effort {
     pub iterations: u64,
     /// The saving that a step must promise. One of 0.5 is a step of one standard error.
@@ -46,7 +47,7 @@ struct LevenbergMarquardt<'a> {
 
 fn adapt(caution: &mut f64, promised: f64, saved: f64) {
     if saved < 0.1 * promised {
-        *caution = 3.0 * *caution + knob("C0", 2.0);
+        *caution = 3.0 * *caution + 2.0;
     } else if saved > 0.5 * promised {
         *caution = (*caution / 3.0 - 0.1).max(0.0);
     }
@@ -59,8 +60,7 @@ impl LevenbergMarquardt<'_> {
         let (mut point, mut plan) = (self.solution.point.clone(), self.solution.plan.clone());
         let mut held = self.squares.pressed(&point, &bounds);
         let step = loop {
-            let mut step = self.squares.inverse_without(&held, knob("LIFT", 0.01) * self.caution)
-                * gradient
+            let mut step = self.squares.inverse_without(&held, 0.01 * self.caution) * gradient
                 / -(1.0 + self.caution);
             step /= (step.iter().fold(0.0, |most, x| x.abs().max(most)) / LONGEST_STEP).max(1.0);
             // The step ends at the first bound that it meets.
@@ -71,7 +71,8 @@ impl LevenbergMarquardt<'_> {
             {
                 Some(first) if room(first) < 1e-9 => held.push(first),
                 first => {
-                    break &step * first.map_or(1.0, |first| (room(first) * (1.0 + 1e-12)).min(1.0));
+                    break &step
+                        * first.map_or(1.0, |first| (room(first) * (1.0 + 1e-12)).min(1.0));
                 }
             }
         };
@@ -112,29 +113,21 @@ impl LevenbergMarquardt<'_> {
         let saved = self.squares.cost
             - costs.iter().sum::<f64>()
             - tried.as_ref().map_or(0.0, Solution::prior_cost);
-        if knob("V", 0.0) > 1.0 {
-            eprintln!(
-                "   cost {:.3} promised {saving:.3} saved {saved:.3} caution {:.1} {:?}",
-                self.squares.cost,
-                self.caution,
-                tried.as_ref().map(|t| self.problem.values(&t.point))
-            );
-        }
         adapt(&mut self.caution, saving, saved);
         for (((caution, block), cost), promised) in
             self.cautions.iter_mut().zip(&self.squares.blocks).zip(costs).zip(savings)
         {
-            // What the shared step was to cost this window is not the own step's fault.
-            adapt(
-                caution,
-                block.own_saving.min(promised.abs()).max(1e-3),
-                block.cost - cost - promised + block.own_saving.min(promised.abs()).max(1e-3),
-            );
+            // A window is judged by how far it fell short of its model, beside what its own step was to save.
+            let own = block.own_saving.min(promised.abs()).max(1e-3);
+            adapt(caution, own, own + (block.cost - cost) - promised);
         }
         if let Some(mut tried) = tried.filter(|_| saved > 0.0) {
             if self.effort.reweigh {
-                tried.noise =
-                    Noise::estimate(&tried.residuals, &self.problem.channels, tried.plan.is_firm());
+                tried.noise = Noise::estimate(
+                    &tried.residuals,
+                    &self.problem.channels,
+                    tried.plan.has_many_takes(),
+                );
             }
             (self.squares, *self.solution) = (Squares::new(&tried), tried);
         }
@@ -164,14 +157,10 @@ impl Solver<(), Iterate> for LevenbergMarquardt<'_> {
         self.attempt(trial)?;
         Ok((state.cost(self.squares.cost), None))
     }
-
-    fn terminate(&mut self, _: &Iterate) -> TerminationStatus {
-        TerminationStatus::NotTerminated
-    }
 }
 
-/// Moves a solution downhill. An error leaves it the best that was found.
-pub fn descend(problem: &Problem, solution: &mut Solution, effort: Effort) -> Result<()> {
+/// Moves a solution downhill, and tells whether the cost was rugged at the end. An error leaves it the best that was found.
+pub fn descend(problem: &Problem, solution: &mut Solution, effort: Effort) -> Result<bool> {
     let (squares, start) = (Squares::new(solution), solution.point.clone());
     let cautions = vec![0.0; squares.blocks.len()];
     let solver = LevenbergMarquardt {
@@ -185,22 +174,8 @@ pub fn descend(problem: &Problem, solution: &mut Solution, effort: Effort) -> Re
     };
     let executor = Executor::new((), solver).configure(|state| state.max_iters(effort.iterations));
     let solver = executor.ctrlc(false).run().map_err(|_| Error::Interrupted)?.solver;
-    if knob("V", 0.0) > 0.0 {
-        let s = &solver.solution;
-        eprintln!(
-            "windows {} own {} rollouts {:?} cost {:.2} white {} near {} explained {} {:?}",
-            s.plan.windows.len(),
-            s.plan.shifts(0).len(),
-            problem.rollouts,
-            solver.squares.cost,
-            s.noise.is_white(),
-            s.noise.is_near(),
-            s.noise.is_explained(),
-            problem.values(&s.point)
-        );
-    }
     match solver.refusal {
         Some(error @ Error::Input(_)) if solver.solution.point == start => Err(error),
-        _ => Ok(()),
+        _ => Ok(solver.caution > RUGGED),
     }
 }

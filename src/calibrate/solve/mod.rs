@@ -14,7 +14,6 @@ mod windows;
 pub(super) use coordinate::Coordinate;
 pub use coordinate::Fit;
 pub use errors::{TrajectoryErrors, evaluate};
-pub use noise::knob;
 pub(super) use problem::{Problem, Solution, Watch};
 pub(super) use search::Search;
 pub(super) use uncertainty::Uncertainty;

@@ -14,15 +14,11 @@ const FLOOR: f64 = 1e-6;
 const NEGLIGIBLE: f64 = 2e-5;
 /// A residual of more standard deviations than this is an outlier.
 const OUTLYING: f64 = 4.0;
+/// Among many takes, a residual over this times the mean counts by its size and not its square,
+/// so that the few which go another way do not lead the fit.
+const KNEE: f64 = 1.5;
 /// The median of |x| for a normal x of unit variance.
 const MEDIAN_DEVIATION: f64 = 0.6745;
-
-pub fn knob(name: &str, usual: f64) -> f64 {
-    static K: std::sync::LazyLock<Vec<(String, f64)>> = std::sync::LazyLock::new(|| {
-        std::env::vars().filter_map(|(k, v)| Some((k, v.parse().ok()?))).collect()
-    });
-    K.iter().find(|k| k.0 == name).map_or(usual, |k| k.1)
-}
 
 fn median(values: &mut [f64]) -> f64 {
     if values.is_empty() {
@@ -59,7 +55,7 @@ impl Component {
                 let mut around: arrayvec::ArrayVec<_, 5> =
                     run[first..].iter().copied().take(5).collect();
                 let middle = median(&mut around);
-                if run.len() >= 5 && (run[row] - middle).abs() > OUTLYING * rough {
+                if run.len() >= 5 && (run[row] - middle).abs() > (OUTLYING + 1.0) * rough {
                     middle
                 } else {
                     run[row]
@@ -96,7 +92,7 @@ struct Level {
     /// The residuals, and their smooth part, over the channel's scale.
     size: f64,
     misfit: f64,
-    counts: bool,
+    rows: usize,
     direct: bool,
 }
 
@@ -105,7 +101,11 @@ impl Level {
         (self.size * self.size - self.misfit * self.misfit).max(0.0).sqrt()
     }
 
-    fn new(parts: [Component; 3], &Channel { scale, direct, .. }: &Channel, firm: bool) -> Self {
+    fn new(
+        parts: [Component; 3],
+        &Channel { scale, direct, .. }: &Channel,
+        many_takes: bool,
+    ) -> Self {
         let present = || parts.iter().filter(|part| part.count > 0);
         let mean = |of: fn(&Component) -> f64| {
             present().map(of).sum::<f64>() / present().count().max(1) as f64
@@ -114,7 +114,7 @@ impl Level {
         let floor = (FLOOR * scale).powi(2).max(1e-4 * largest);
         let noises = parts.map(|part| part.noise.max(floor));
         let noise_weights = noises.map(|variance| variance.sqrt().recip());
-        let counts = present().next().is_some();
+        let rows = present().map(|part| part.count).max().unwrap_or(0);
         let size = mean(|part| part.total).sqrt() / scale;
         if present().all(|part| part.is_white || part.lasting < floor) {
             return Self {
@@ -123,7 +123,7 @@ impl Level {
                 knee: OUTLYING,
                 cliff: OUTLYING,
                 size,
-                counts,
+                rows,
                 direct,
                 misfit: 0.0,
             };
@@ -135,18 +135,18 @@ impl Level {
             mean(|part| part.total).max(floor),
         );
         let deviation = (noise + lasting).sqrt();
-        let knee = (OUTLYING * noise.sqrt()).max(if firm {
-            knob("KNEE", 0.5) * mean(|part| part.size)
+        let knee = (OUTLYING * noise.sqrt()).max(if many_takes {
+            KNEE * mean(|part| part.size)
         } else {
-            knob("KNEE0", 4.0) * total.sqrt()
+            OUTLYING * total.sqrt()
         }) / deviation;
         Self {
             weights: noises.map(|noise| (noise + lasting).sqrt().recip()),
             noise_weights,
             knee,
-            cliff: knee.max(knob("CLIFF", OUTLYING) * total.sqrt() / deviation),
+            cliff: knee.max(OUTLYING * total.sqrt() / deviation),
             size,
-            counts,
+            rows,
             direct,
             misfit: (total - noise).max(0.0).sqrt() / scale,
         }
@@ -157,7 +157,7 @@ impl Level {
 pub struct Noise(Vec<Level>);
 
 impl Noise {
-    pub fn estimate(blocks: &[Residuals], channels: &[Channel], firm: bool) -> Self {
+    pub fn estimate(blocks: &[Residuals], channels: &[Channel], many_takes: bool) -> Self {
         let mut runs: Vec<[Vec<Vec<f64>>; 3]> = vec![Default::default(); channels.len()];
         for block in blocks {
             runs.iter_mut()
@@ -179,7 +179,7 @@ impl Noise {
                 .0
                 .iter()
                 .zip(channels)
-                .map(|(parts, channel)| Level::new(*parts, channel, firm))
+                .map(|(parts, channel)| Level::new(*parts, channel, many_takes))
                 .collect(),
         )
     }
@@ -191,7 +191,13 @@ impl Noise {
     /// A channel's residuals and their noise, over its scale, if it counts.
     pub fn sizes(&self, channel: usize) -> Option<[f64; 2]> {
         let level = self.0[channel];
-        level.counts.then(|| [level.size, level.noise()])
+        (level.rows > 0).then(|| [level.size, level.noise()])
+    }
+
+    /// How much more the fitted values vary for weights that are estimated, not known (Meier, 1953).
+    pub fn inflation(&self) -> f64 {
+        let rows = self.0.iter().map(|level| level.rows).filter(|rows| *rows > 0).max();
+        1.0 + 4.0 / rows.map_or(f64::INFINITY, |rows| rows as f64)
     }
 
     /// Whether the residuals are noise alone.

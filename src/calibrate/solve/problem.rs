@@ -9,7 +9,9 @@ use rayon::prelude::*;
 use super::coordinate::{Coordinate, Fit};
 use super::noise::Noise;
 use super::squares::{EXPECTED, cost_of};
-use crate::calibrate::data::{Channel, Experiment, Impacts, Residuals, Take, Window, resolved};
+use crate::calibrate::data::{
+    Channel, Experiment, Impacts, Kind, Residuals, Take, Window, resolved,
+};
 use crate::dynamics::Model;
 use crate::error::{Error, Result, refuse};
 use crate::scene::Scene;
@@ -88,7 +90,7 @@ pub struct Plan {
 
 impl Plan {
     /// Whether there are many takes, each of one window.
-    pub fn is_firm(&self) -> bool {
+    pub fn has_many_takes(&self) -> bool {
         self.windows.len() >= MANY_TAKES && self.windows.iter().all(|window| window.rows.start == 0)
     }
 
@@ -310,17 +312,13 @@ impl<'a> Problem<'a> {
             plan.steps.of(scene.clone()).build_along(&lanes).map(|model| Some(Arc::new(model)))
         };
         let models = scenes.iter().enumerate().map(model).collect::<Result<Vec<_>>>()?;
-        let counted: Vec<_> = self
-            .channels
-            .iter()
-            .map(|channel| {
-                ((plan.all_channels && (plan.frozen || super::knob("ALL", 1.0) > 0.0))
-                    || channel.direct
-                    || (super::knob("VEL", 0.0) > 0.0
-                        && channel.kind != crate::calibrate::data::Kind::Force))
-                    .then_some(channel)
-            })
-            .collect();
+        // Estimated velocities need their measurements. Forces are too rugged for any but the last descent.
+        let rates = plan.windows.iter().any(|window| !window.is_pinned());
+        let counts = |channel: &&Channel| {
+            plan.all_channels || channel.direct || (rates && channel.kind != Kind::Force)
+        };
+        let counted: Vec<_> =
+            self.channels.iter().map(|channel| Some(channel).filter(counts)).collect();
 
         let along_windows = plan.windows.par_iter().flat_map_iter(|window| {
             let take = &self.takes[window.take];
@@ -359,7 +357,7 @@ impl<'a> Problem<'a> {
         }
         let noise = noise
             .cloned()
-            .unwrap_or_else(|| Noise::estimate(&residuals, &self.channels, plan.is_firm()));
+            .unwrap_or_else(|| Noise::estimate(&residuals, &self.channels, plan.has_many_takes()));
         Ok(Solution { point, plan, residuals, noise, origin: self.origin() })
     }
 

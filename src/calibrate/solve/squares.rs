@@ -10,6 +10,8 @@ use crate::calibrate::data::Residuals;
 /// A coordinate is expected within about this of its start. That bends no value that the data
 /// determine, and keeps the others from wandering. A window's unknowns are expected within 1.
 pub const EXPECTED: f64 = 3.0;
+/// No take of many has more curvature than this times the upper quartile.
+const STEEPEST: f64 = 3.0;
 
 /// The loss of one simulation's residuals, with that of the `shifts` of its start.
 pub fn cost_of(residuals: &Residuals, shifts: &[f64], noise: &Noise) -> f64 {
@@ -88,8 +90,7 @@ pub fn inverse(matrix: DMatrix<f64>) -> DMatrix<f64> {
 fn temper(blocks: &mut [Block]) {
     let usual = DVector::from_fn(blocks[0].gradient.len(), |i, _| {
         let mut sizes: Vec<_> = blocks.iter().map(|block| block.matrix[(i, i)]).collect();
-        *sizes.select_nth_unstable_by(blocks.len() * 3 / 4, f64::total_cmp).1
-            * super::knob("CAP", 3.0)
+        *sizes.select_nth_unstable_by(blocks.len() * 3 / 4, f64::total_cmp).1 * STEEPEST
     });
     for block in blocks {
         let shares = usual
@@ -99,7 +100,7 @@ fn temper(blocks: &mut [Block]) {
             .map(|(i, usual)| usual / block.matrix[(i, i)]);
         let share = shares.fold(1.0, f64::min);
         block.matrix *= share;
-        block.gradient *= share.powf(super::knob("GP", 1.0));
+        block.gradient *= share;
     }
 }
 
@@ -119,7 +120,7 @@ impl Squares {
             Block::new(residuals, solution.plan.shifts(index), shared, &solution.noise)
         });
         let mut blocks: Vec<_> = blocks.collect();
-        if solution.plan.is_firm() && !solution.noise.is_near() {
+        if solution.plan.has_many_takes() && !solution.noise.is_near() {
             temper(&mut blocks[..solution.plan.windows.len()]);
         }
         let precision = EXPECTED.powi(-2);
@@ -161,6 +162,11 @@ impl Squares {
             )),
             0.0,
         )
+    }
+
+    /// The saving that the model still promises.
+    pub fn saving(&self, held: &[usize]) -> f64 {
+        0.5 * self.gradient.dot(&(self.inverse_without(held, 0.0) * &self.gradient))
     }
 
     /// What the windows' own unknowns alone could save.

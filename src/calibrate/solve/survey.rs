@@ -7,13 +7,14 @@
 
 use nalgebra::{DMatrix, DVector};
 
-use super::noise::knob;
 use super::problem::{Plan, Problem, Solution};
 use super::squares::{EXPECTED, Squares, inverse};
 use crate::error::Result;
 
 /// The rise at the stencil's ends, over the scatter that the takes give it.
 const CLEARANCE: f64 = 2.5;
+/// The first stencil, in the standard errors that exact derivatives give.
+const FIRST_WIDTH: f64 = 20.0;
 
 #[derive(Clone, Debug)]
 pub struct Survey {
@@ -50,7 +51,7 @@ impl Survey {
     /// From a solution with derivatives, whose windows have no unknowns.
     pub fn new(solution: &Solution) -> Self {
         let covariance = inverse(Squares::new(solution).matrix);
-        Self { stencil: axes_of(&covariance * knob("WIDE", 400.0)), covariance }
+        Self { stencil: axes_of(&covariance * FIRST_WIDTH.powi(2)), covariance }
     }
 
     /// Takes a step for each of the `gains`, which is the share of the way to the minimum that it goes.
@@ -70,15 +71,6 @@ impl Survey {
             )?;
             if moved.failures().count() <= solution.failures().count() {
                 *solution = moved;
-            }
-            if knob("V", 0.0) > 0.0 {
-                eprintln!(
-                    "survey {:.4} {:?} se {:?} {:?}",
-                    problem.plain_cost(solution),
-                    problem.values(&solution.point),
-                    self.covariance.diagonal().map(f64::sqrt).as_slice(),
-                    self.stencil.column_iter().map(|c| c.norm()).collect::<Vec<_>>()
-                );
             }
             problem.report(solution);
         }
@@ -104,10 +96,8 @@ impl Survey {
             let scatter = (costs.len() as f64 * (odd.variance() + even.variance())).sqrt();
             let least = 0.5 * (axis.norm() / EXPECTED).powi(2);
             curvatures[index] = 2.0 * even.sum().max(0.5 * scatter).max(least);
-            widths[index] = (2.0 * knob("CLEAR", CLEARANCE) * scatter.max(least)
-                / curvatures[index])
-                .sqrt()
-                .clamp(0.5, 2.0);
+            widths[index] =
+                (2.0 * CLEARANCE * scatter.max(least) / curvatures[index]).sqrt().clamp(0.5, 2.0);
             slopes.set_row(index, &odd.transpose());
             let change = change(centre, &behind, &ahead);
             changes.push(change.try_normalize(0.0).unwrap_or(change));

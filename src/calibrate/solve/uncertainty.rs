@@ -19,12 +19,14 @@ pub struct Uncertainty {
     /// The coordinates that rest against a bound, and those that no residual depends on.
     pub pressed: Vec<usize>,
     pub idle: Vec<usize>,
+    /// Whether the residuals are the error of the model, and too few takes measure that.
+    pub rough: bool,
     /// Whether the linear model promises to save half of the cost, as it cannot near a minimum.
     pub stalled: bool,
 }
 
 impl Uncertainty {
-    pub fn new(problem: &Problem, Search { solution, survey, rivals, .. }: &Search) -> Self {
+    pub fn new(problem: &Problem, Search { solution, survey, least_errors, .. }: &Search) -> Self {
         let (squares, size) = (Squares::new(solution), solution.point.len());
         let bounds = problem.bounds();
         let pressed = match survey {
@@ -38,7 +40,7 @@ impl Uncertainty {
         let misfit = squares.cost - solution.prior_cost();
         let stalled = survey.is_none()
             && !solution.noise.is_explained()
-            && squares.gradient.dot(&(&inverse * &squares.gradient)) > misfit;
+            && squares.saving(&pressed) > 0.5 * misfit;
 
         let entries = solution.residuals.iter().flat_map(|residuals| residuals.telling());
         let count =
@@ -48,7 +50,7 @@ impl Uncertainty {
         let used = (size - pressed.len()) as f64 - inverse.trace() / (EXPECTED * EXPECTED);
         let spare = (count - used - own as f64).round();
         let (scale, mut freedom) = match (problem.fitted.is_empty(), problem.has_impacts_alone()) {
-            (false, _) => (count / spare.max(1.0), spare),
+            (false, _) => (solution.noise.inflation() * count / spare.max(1.0), spare),
             (true, true) => ((2.0 * misfit / spare.max(1.0)).max(1.0), spare),
             (true, false) if spare < 1.0 || 2.0 * misfit < spare => (1.0, 1e6),
             (true, false) => (2.0 * misfit / spare, spare),
@@ -67,23 +69,15 @@ impl Uncertainty {
             freedom = takes.len() as f64 - 1.0;
             let pulls: DVector<f64> =
                 takes.iter().map(|take| (&inverse * &take.1).map(|pull| pull * pull)).sum();
-            if super::noise::knob("V", 0.0) > 0.0 {
-                eprintln!(
-                    "hessian {:?} sandwich {:?}",
-                    covariance.diagonal().map(f64::sqrt),
-                    pulls.map(f64::sqrt)
-                );
-            }
             widen(&mut covariance, &(pulls * (takes.len() as f64 / freedom)).map(f64::sqrt));
         }
         match survey {
             Some(survey) => covariance += &survey.covariance,
-            None => rivals
-                .iter()
-                .for_each(|rival| widen(&mut covariance, &((rival - &solution.point).abs() * 0.5))),
+            None => widen(&mut covariance, least_errors),
         }
+        let rough = !solution.noise.is_explained() && takes.len() < MANY_TAKES;
         let spread = StudentsT::new(0.0, 1.0, freedom).ok().map(|law| law.inverse_cdf(0.975));
-        Self { covariance, spread, pressed, idle, stalled }
+        Self { covariance, spread, pressed, idle, rough, stalled }
     }
 
     /// The standard error of a coordinate.

@@ -4,28 +4,25 @@
 //! a fit starts in short windows, and lengthens them as it improves. Where a take cannot restart a
 //! simulation, its one window covers more and more of it.
 
+mod lengthen;
+mod starts;
+
 use nalgebra::DVector;
 
 use super::least_squares::{Effort, descend};
-use super::noise::{Noise, knob};
-use super::problem::{MANY_TAKES, Plan, Problem, Solution, Steps};
+
+use super::problem::{Plan, Problem, Solution, Steps};
 use super::squares::Squares;
 use super::survey::Survey;
-use super::windows::{neighbours, takes_of};
+use super::windows::takes_of;
 use crate::calibrate::data::{Estimated, Window};
-use crate::error::{Error, Result};
+use crate::error::Result;
 
 const BRIEF: Effort = Effort { iterations: 4, saving: 0.02, reweigh: true };
 const ROUGH: Effort = Effort { iterations: 15, saving: 0.02, reweigh: true };
 /// For windows with estimated starts that will be joined: contact puts kinks in their cost, which slow its last digits.
 const PASSING: Effort = Effort { iterations: 7, saving: 0.5, reweigh: true };
 const FINE: Effort = Effort { iterations: 20, saving: 0.005, reweigh: true };
-/// Other starts lie within this of the guess: for a logarithm, a factor of 20.
-const SPREAD: f64 = 3.0;
-/// Each is the best of this many points.
-const POINTS_A_START: usize = 5;
-/// A fit whose cost is within this of the least is inside its 95 % interval.
-const RIVAL: f64 = 2.0;
 /// What need not see all takes sees this many.
 const SAMPLED_TAKES: usize = 24;
 /// The share of the cost that estimating more of the start states must promise to save, to be tried.
@@ -39,29 +36,17 @@ pub struct Search<'a> {
     near: bool,
     /// Of the last descent, if that was across ripples.
     pub survey: Option<Survey>,
-    /// Where other starts ended that do about as well.
-    pub rivals: Vec<DVector<f64>>,
+    /// Whether the last descent ended at a kink or a ripple.
+    rugged: bool,
+    /// The standard errors that other starts call for, by ending elsewhere at about the same cost.
+    pub least_errors: DVector<f64>,
     /// The best so far, which an error leaves in place.
     pub solution: Solution,
-}
-
-/// The `index`th of a sequence of points that fills the unit cube evenly: Roberts's, of golden ratios.
-fn evenly(index: usize, dimension: usize) -> impl Iterator<Item = f64> {
-    let ratio = (0..30).fold(2.0, |x: f64, _| (1.0 + x).powf((dimension as f64 + 1.0).recip()));
-    (1..=dimension as i32).map(move |axis| (0.5 + (index + 1) as f64 * ratio.powi(-axis)).fract())
 }
 
 /// At most `most` of some takes, spread evenly.
 fn sample(takes: &[usize], most: usize) -> Vec<usize> {
     takes.iter().copied().step_by(takes.len().div_ceil(most).max(1)).collect()
-}
-
-/// A start at which the scenes cannot be simulated is no start.
-fn unless_failed<T>(outcome: Result<T>) -> Result<Option<T>> {
-    match outcome {
-        Err(Error::Interrupted) => Err(Error::Interrupted),
-        outcome => Ok(outcome.ok()),
-    }
 }
 
 impl<'a> Search<'a> {
@@ -78,7 +63,8 @@ impl<'a> Search<'a> {
             estimated,
             near: false,
             survey: None,
-            rivals: Vec::new(),
+            rugged: false,
+            least_errors: DVector::zeros(problem.coordinates.len()),
             solution: problem.evaluate(problem.origin(), plan, None)?,
         })
     }
@@ -88,7 +74,7 @@ impl<'a> Search<'a> {
         Ok(Self {
             solution: self.problem.evaluate(point.clone(), plan, None)?,
             survey: self.survey.clone(),
-            rivals: self.rivals.clone(),
+            least_errors: self.least_errors.clone(),
             ..*self
         })
     }
@@ -108,14 +94,12 @@ impl<'a> Search<'a> {
 
     fn descend(&mut self, effort: Effort) -> Result<()> {
         let windows = &self.solution.plan.windows;
-        let passing = effort.iterations == ROUGH.iterations
+        let passing = effort == Effort { reweigh: effort.reweigh, ..ROUGH }
             && windows.len() > self.takes().len()
             && windows.iter().any(|window| !window.shifts.is_empty());
-        descend(
-            self.problem,
-            &mut self.solution,
-            if passing { Effort { reweigh: effort.reweigh, ..PASSING } } else { effort },
-        )
+        let effort = if passing { Effort { reweigh: effort.reweigh, ..PASSING } } else { effort };
+        self.rugged = descend(self.problem, &mut self.solution, effort)?;
+        Ok(())
     }
 
     fn takes(&self) -> Vec<usize> {
@@ -203,20 +187,21 @@ impl<'a> Search<'a> {
         let plan = &self.solution.plan;
         if self.near
             || plan.frozen
-            || !plan.is_firm()
+            || !plan.has_many_takes()
             || plan.windows.iter().any(|window| !window.shifts.is_empty())
         {
             return self.descend(FINE);
         }
+        // Ever shorter steps average out what ripples remain.
         let gains = if self.survey.is_some() {
-            &[0.7, 0.5][..]
+            vec![0.7, 0.5, 0.3]
         } else {
-            &vec![1.0; knob("ROUNDS", 4.0) as usize]
+            vec![1.0; 4 + self.solution.point.len() / 2]
         };
         self.survey.get_or_insert_with(|| Survey::new(&self.solution)).descend(
             self.problem,
             &mut self.solution,
-            gains,
+            &gains,
         )?;
         self.replan(Plan { plain: false, ..self.solution.plan.clone() })
     }
@@ -264,13 +249,6 @@ impl<'a> Search<'a> {
         }
         let other = Self { estimated, ..self.at(&self.solution.point, plan)? };
         let squares = Squares::new(&other.solution);
-        if knob("V", 0.0) > 0.0 {
-            eprintln!(
-                "estimating {estimated:?} saves {} of {}",
-                squares.own_saving(),
-                squares.cost
-            );
-        }
         Ok((other.solution.noise.is_near()
             || squares.own_saving() > WORTH_ESTIMATING * squares.cost)
             .then_some(other))
@@ -304,176 +282,19 @@ impl<'a> Search<'a> {
         Ok(())
     }
 
-    /// Estimates what the scene gives of the start states, if that halves the cost.
+    /// Estimates the spins that the scene gives, if that halves the cost and leaves little but noise.
     fn consider_assumed_starts(&mut self) -> Result<()> {
         let wanted = Estimated { assumed: true, ..self.estimated };
         if !self.solution.noise.is_explained()
             && let Some(mut tried) = self.estimating(wanted)?
         {
             tried.descend(ROUGH)?;
-            if self.cost_of(&tried.solution) < 0.5 * self.cost_of(&self.solution) {
+            if tried.solution.noise.is_near()
+                && self.cost_of(&tried.solution) < 0.5 * self.cost_of(&self.solution)
+            {
                 *self = tried;
             }
         }
-        Ok(())
-    }
-
-    /// Lengthens the windows until each take is one.
-    fn lengthen(&mut self, effort: Effort) -> Result<()> {
-        while let Some(windows) = self.problem.grown(&self.solution.plan.windows) {
-            self.replan(self.with_windows(windows))?;
-            self.descend(effort)?;
-        }
-        let mut seams = Vec::new();
-        loop {
-            let before = self.solution.clone();
-            let sound = self.estimated.measured && before.noise.is_near();
-            let exact = !sound && before.noise.is_explained();
-            let most = if sound {
-                knob("JOIN", 3.0) as usize
-            } else if exact {
-                usize::MAX
-            } else {
-                4
-            };
-            let groups = neighbours(&before.plan.windows, most, &seams);
-            if groups.len() == before.plan.windows.len() {
-                return Ok(());
-            }
-            let plan =
-                self.with_windows(groups.iter().map(|group| Window::joined(group)).collect());
-            if sound {
-                self.join_where_sound(&before, &groups, plan, &mut seams, effort)?;
-            } else {
-                self.replan(Plan { all_channels: exact || plan.all_channels, ..plan })?;
-                self.descend(effort)?;
-            }
-        }
-    }
-
-    /// Short windows with estimated starts that leave noise alone are a sound fit as they are. So
-    /// where the motion is too chaotic for a joined window to do as well, its parts stay.
-    fn join_where_sound(
-        &mut self,
-        before: &Solution,
-        groups: &[&[Window]],
-        joined: Plan,
-        seams: &mut Vec<(usize, usize)>,
-        effort: Effort,
-    ) -> Result<()> {
-        self.solution = self.problem.evaluate(before.point.clone(), joined, Some(&before.noise))?;
-        self.descend(Effort { reweigh: false, ..effort })?;
-        let (mut apart, mut windows) = (before.costs().into_iter(), Vec::new());
-        for ((group, joined), cost) in
-            groups.iter().zip(&self.solution.plan.windows).zip(self.solution.costs())
-        {
-            // Each unknown that is given up costs a half on average.
-            let allowed = 1.1 * apart.by_ref().take(group.len()).sum::<f64>()
-                + 1.5 * joined.shifts.len() as f64;
-            if cost <= allowed || group.len() == 1 {
-                windows.push(joined.clone());
-            } else {
-                windows.extend_from_slice(group);
-                seams.extend(group[1..].iter().map(|part| (part.take, part.rows.start)));
-            }
-        }
-        if windows.len() > groups.len() {
-            *self = self.at(&before.point, self.with_windows(windows))?;
-            return self.descend(effort);
-        }
-        self.solution.noise =
-            Noise::estimate(&self.solution.residuals, &self.problem.channels, false);
-        Ok(())
-    }
-
-    /// Points around the guess, the most promising last.
-    fn promising_points(&self, count: usize) -> Result<Vec<DVector<f64>>> {
-        let (origin, bounds, mut points) =
-            (self.problem.origin(), self.problem.bounds(), Vec::new());
-        let windows = if self.near {
-            self.problem.first_windows(&self.takes(), self.estimated)
-        } else {
-            self.solution.plan.windows.clone()
-        };
-        let screen = Plan { windows, plain: true, ..Plan::default() };
-        for index in 0..count * POINTS_A_START {
-            // Ever wider around the guess, and also around the best so far, where a ripple may hold it.
-            let (centre, spread) = if index % 2 == 0 {
-                (&origin, SPREAD * (index + 2) as f64 / (count * POINTS_A_START + 1) as f64)
-            } else {
-                (&self.solution.point, 1.0)
-            };
-            let point = evenly(index, origin.len()).zip(centre).zip(&bounds).map(
-                |((share, centre), [low, high])| {
-                    let [low, high] = [low.max(centre - spread), high.min(centre + spread)];
-                    low + share * (high - low)
-                },
-            );
-            let tried = self.problem.evaluate(
-                DVector::from_iterator(origin.len(), point),
-                screen.clone(),
-                Some(&self.solution.noise),
-            );
-            points.extend(unless_failed(tried)?.map(|tried| (self.cost_of(&tried), tried.point)));
-        }
-        points.sort_by(|a, b| a.0.total_cmp(&b.0));
-        Ok(points.into_iter().take(count).rev().map(|point| point.1).collect())
-    }
-
-    fn descended_from(&self, point: &DVector<f64>) -> Result<Self> {
-        let mut other = self.at(point, self.solution.plan.clone())?;
-        other.descend(BRIEF).map(|()| other)
-    }
-
-    /// From a point through the first windows, or through each take's first alone if that `grows`, to the last.
-    fn shot_from(&self, point: &DVector<f64>, grows: bool) -> Result<Self> {
-        let mut windows = self.problem.first_windows(&self.takes(), self.estimated);
-        windows.retain(|window| !grows || window.rows.start == 0);
-        let mut other = self.at(point, Plan { windows, steps: Steps::Loose, ..Plan::default() })?;
-        other.approach(false)?;
-        other.lengthen(ROUGH)?;
-        other.near = (other.near && !grows) || other.solution.noise.is_near();
-        // Costs compare only over the same channels and steps.
-        let like = self.with_windows(other.solution.plan.windows.clone());
-        if (like.all_channels, like.steps)
-            != (other.solution.plan.all_channels, other.solution.plan.steps)
-        {
-            other.replan(like)?;
-        }
-        Ok(other)
-    }
-
-    /// Fits from other starts, until the data are explained or two starts agree.
-    fn try_other_starts(&mut self, starts: usize) -> Result<()> {
-        if starts < 2 || self.solution.is_explained() {
-            return Ok(());
-        }
-        let (mut ends, mut points) = (vec![self.solution.clone()], Vec::new());
-        // Short windows that the model cannot follow would lead every start to the same place.
-        let shoots = self.near || self.takes().len() < MANY_TAKES;
-        let restarts = shoots
-            && self.problem.first_windows(&self.takes(), self.estimated).len() > self.takes().len();
-        for start in 1..starts {
-            // Every other start goes another way, by ever more of the takes' beginnings, and the first of those from the guess.
-            let grows = restarts && start % 2 == 1;
-            if points.is_empty() && !(grows && start == 1) {
-                points = self.promising_points(starts - start)?;
-            }
-            let point = points.pop().unwrap_or_else(|| self.problem.origin());
-            let other =
-                if shoots { self.shot_from(&point, grows) } else { self.descended_from(&point) };
-            let Some(other) = unless_failed(other)? else { continue };
-            let agree = (&other.solution.point - &self.solution.point).amax() < 2e-3;
-            ends.push(other.solution.clone());
-            if self.cost_of(&other.solution) < self.cost_of(&self.solution) {
-                *self = other;
-            }
-            if agree || self.solution.is_explained() {
-                break;
-            }
-        }
-        ends.retain(|end| self.cost_of(end) < self.cost_of(&self.solution) + RIVAL);
-        self.rivals = ends.into_iter().map(|end| end.point).collect();
         Ok(())
     }
 }
