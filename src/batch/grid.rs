@@ -68,7 +68,7 @@ impl std::str::FromStr for Axis {
 }
 
 impl Axis {
-    /// From a CSV file of numbers, with a path over each column and a case in each row.
+    /// From a CSV file of numbers, with a path over each column and a case in each row. Other columns are passed over.
     pub fn read(file: &Path, scene: &Scene) -> Result<Self> {
         let (text, name) = (read_text(file)?, file.display().to_string());
         let is_path = |name: &String| {
@@ -85,7 +85,7 @@ impl Axis {
             );
         };
         let (sheet, mut paths, mut rows) = (sheet?, Vec::new(), Vec::new());
-        for (column, path) in sheet.headings().enumerate().filter(|(_, path)| !path.is_empty()) {
+        for (column, path) in sheet.headings().enumerate().filter(|(_, path)| path.contains('.')) {
             sheet.find(&[path])?;
             let numbers = sheet.numbers(column, "", scene.units)?;
             rows.resize(numbers.len(), Vec::new());
@@ -98,8 +98,11 @@ impl Axis {
                         .to_string(),
                 );
             }
-            scene.clone().set(path, 1).map_err(|error| sheet.fault(None, error))?;
-            paths.push(path.to_owned());
+            // A spreadsheet may have changed the letters' case.
+            let known = |path: String| scene.clone().set(&path, 1).map(|()| path);
+            let path =
+                known(path.into()).or_else(|error| known(path.to_lowercase()).map_err(|_| error));
+            paths.push(path.map_err(|error| sheet.fault(None, error))?);
         }
         if rows.is_empty() {
             return Err(sheet.fault(None, "no row follows the header"));
@@ -143,11 +146,12 @@ impl Sweep {
     pub fn new(axes: impl IntoIterator<Item = Axis>) -> Result<Self> {
         let axes: Vec<_> = axes.into_iter().collect();
         let sweep = Self { count: axes.iter().map(Axis::len).fold(1, usize::saturating_mul), axes };
-        if let Some((_, twin)) = sweep
-            .paths()
-            .enumerate()
-            .find(|(index, path)| sweep.paths().take(*index).any(|other| other == *path))
-        {
+        let within = |part: &str, whole: &str| {
+            part.strip_prefix(whole).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
+        };
+        if let Some((_, twin)) = sweep.paths().enumerate().find(|(index, path)| {
+            sweep.paths().take(*index).any(|other| within(other, path) || within(path, other))
+        }) {
             refuse!("`{twin}` is varied twice");
         }
         if sweep.count > MOST_CASES {

@@ -101,8 +101,9 @@ impl<'a> Calibration<'a> {
         if self.fits.is_empty() {
             refuse!("there is nothing to fit: name at least one path");
         }
+        let experiments: Vec<_> = experiments.iter().map(Experiment::distinct).collect();
         let (started, problem) =
-            (Instant::now(), Problem::new(experiments, &self.fits, &self.watch)?);
+            (Instant::now(), Problem::new(&experiments, &self.fits, &self.watch)?);
         let (mut first, mut later) = (Vec::new(), Vec::new());
         for takes in problem
             .fitted
@@ -172,8 +173,12 @@ fn complete<'a>(
     fitted.set_restitutions(restitutions);
     if uncertainty.idle.len() == problem.coordinates.len() && !problem.has_impacts_alone() {
         refuse!(
-            "`{}` has no effect on what was recorded, so it cannot be fitted; note that a recording's first row sets the start state",
-            problem.coordinates[0].name()
+            "{} has no effect on what was recorded, so there is nothing to fit; do the bodies touch in it? Note that a recording's first row sets the start state",
+            if problem.coordinates.len() == 1 {
+                format!("`{}`", problem.coordinates[0].name())
+            } else {
+                "each of the paths".into()
+            }
         );
     }
     fitted.set_uncertainty(problem, solution, &uncertainty);

@@ -45,7 +45,7 @@ pub struct Fitted {
     /// The restitution reached at each target.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub restitution: Option<Numbers>,
-    /// Whether the fit ended far from a minimum, with no step that lowers a rugged cost.
+    /// Whether the fit ended far from a minimum or from the data.
     pub stalled: bool,
     /// Whether it was stopped early. The values are then the best so far, and some of the rest is missing.
     pub interrupted: bool,
@@ -237,11 +237,17 @@ impl Fitted {
                 .iter()
                 .map(|(factors, error)| combination(problem, solution, factors, *error)),
         );
+        let stray = |name| {
+            format!(
+                "{name} fits over ten times worse than most recordings; check its units and axes."
+            )
+        };
+        self.notes.extend(problem.strays(solution).into_iter().map(stray));
         if uncertainty.rough && !self.stalled {
-            self.notes.push("The residuals are more the model's error than noise, so the true errors may be larger than these. Eight or more recordings would measure them.".into());
+            self.notes.push("The residuals are more the model's error than noise, so the true errors may be larger than these. Eight or more recordings would measure them. If the residuals are far above the noise, check the scene, or try a better guess or more starts.".into());
         }
         if self.stalled {
-            self.notes.push("The fit stalled on a rugged cost, far from a minimum. Try more starts, or shorter recordings.".into());
+            self.notes.push("The fit stalled far from the data, so its values have no errors. Check the units and axes, or try a better guess, more starts or shorter recordings.".into());
         } else if uncertainty.spread.is_none() {
             self.notes.push(
                 "No measurement is to spare, so nothing tells the errors of the values.".into(),

@@ -102,10 +102,8 @@ impl<'a> Sheet<'a> {
             rows.filter(|row| !(row.as_slice().is_empty() || is_comment(row))).peekable();
         let is_unit =
             |cell: &str| !cell.contains(|letter: char| letter.is_ascii_digit() || letter == '#');
-        let blank = |cell: &str| BLANKS.contains(&&*cell.to_lowercase());
-        let units = rows
-            .next_if(|row| row.iter().all(is_unit) && !row.iter().all(blank))
-            .unwrap_or_default();
+
+        let units = rows.next_if(|row| row.iter().all(is_unit)).unwrap_or_default();
         let columns = header.iter().enumerate().map(|(index, cell)| {
             let (name, unit) = heading(cell);
             let below = units.get(index).unwrap_or_default().trim_matches(['(', ')', '[', ']']);

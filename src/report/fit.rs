@@ -39,7 +39,7 @@ impl Fitted {
         // Digits far below the error would only look like knowledge.
         let digits = error
             .map_or(6.0, |error| (value.abs() / error).log10().ceil() + 1.0)
-            .clamp(2.0, 6.0) as usize;
+            .clamp(2.0, 9.0) as usize;
         let cells = [
             Some(path.into()),
             Some(if self.undetermined.iter().any(|open| open == path) {

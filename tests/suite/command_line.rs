@@ -228,6 +228,8 @@ fn the_exit_status_tells_bad_input_from_failed_work() {
     let shell = Shell::new();
     for (arguments, expected, cause) in [
         ("run gone.toml", 2, "gone.toml"),
+        ("run ball.toml --csv ball.toml", 2, "is an input"),
+        ("sweep ball.toml --vary ball.velocity.x=1 --vary ball.velocity=[0,0,1]", 2, "twice"),
         ("run ball.toml --set ball.mass=-1", 2, "must be positive"),
         ("run ball.toml --wrt ball.mas", 2, "did you mean `ball.mass`"),
         ("run ball.toml --csv no/folder.csv", 2, "cannot be written"),

@@ -124,6 +124,37 @@ fn the_intervals_of_a_noisy_toss_cover_the_truth() {
 }
 
 #[test]
+fn a_wrong_model_does_not_hide_in_estimated_starts() {
+    let (mut scene, cube) = toss([5e3, 3.0, 0.2]);
+    let clean = record(&scene, 7, |simulation| simulation.body(cube));
+    let noisy = with_noise(clean, 5e-4, &mut fastrand::Rng::with_seed(4));
+    scene.set("simulation.gravity.z", -8.0).unwrap();
+    let fitted = fit(Experiment::new(&scene), &CONTACT).to_recordings(&[noisy]).unwrap();
+    assert!(
+        fitted.to_string().contains("model's error")
+            && fitted.errors.unwrap().position_error.unwrap() > 1e-3,
+        "{fitted}"
+    );
+}
+
+#[test]
+fn a_file_in_other_units_is_named_and_a_repeated_one_counts_once() {
+    let (mut scene, mut wrong) = (block().0, sliding(1.4));
+    scene.simulation.time_step = Some(1e-3);
+    wrong
+        .samples
+        .iter_mut()
+        .for_each(|sample| sample.values[0] = sample.values[0].map(|x| 1e3 * x));
+    (wrong.name, wrong.samples[0].values[7]) = ("mm.csv".into(), Some(1.4));
+    let recordings = [sliding(1.0), sliding(1.2), sliding(1.2), wrong];
+    let fitted = fit(Experiment::new(&scene), &CONTACT[2..]).to_recordings(&recordings).unwrap();
+    assert!(
+        fitted.to_string().contains("mm.csv fits") && fitted.errors.unwrap().recordings == 3,
+        "{fitted}"
+    );
+}
+
+#[test]
 fn wild_readings_do_not_move_a_fit() {
     let mut recording = with_noise(sliding(1.5), 1e-4, &mut fastrand::Rng::with_seed(3));
     [7, 16, 27].into_iter().for_each(|row| recording.samples[row].values[0] = Some(0.0));
@@ -156,7 +187,7 @@ fn held_out_recordings_are_tested_and_not_fitted() {
 
 #[test]
 fn recordings_that_disagree_widen_the_interval_to_their_scatter() {
-    // Twelve slides whose friction differs by a tenth either way. Their mean has a standard error of 0.03/√11.
+    // Twelve slides whose friction is spread evenly over 0.27 to 0.33. Their mean has a standard error of 0.0057.
     let recordings: Vec<_> = (0..12)
         .map(|count| {
             let (mut recording, friction) = (sliding(1.5), 0.27 + 0.06 * f64::from(count) / 11.0);

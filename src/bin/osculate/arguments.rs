@@ -43,6 +43,27 @@ pub struct Common {
 }
 
 impl Common {
+    /// Refuses a table that would replace the scene, or one of the other `inputs`.
+    pub fn check_tables(&self, tables: &[&Option<PathBuf>], inputs: &[PathBuf]) -> Result<()> {
+        let inputs: Vec<_> = inputs
+            .iter()
+            .chain([&self.scene])
+            .filter_map(|input| input.canonicalize().ok())
+            .filter(|input| input.is_file())
+            .collect();
+        match tables
+            .iter()
+            .copied()
+            .flatten()
+            .find(|table| table.canonicalize().is_ok_and(|table| inputs.contains(&table)))
+        {
+            Some(table) => {
+                Err(Error::Input(format!("{} is an input, so it is not replaced", table.display())))
+            }
+            None => Ok(()),
+        }
+    }
+
     /// Sets up the threads, and reads the scene with its changes.
     pub fn start(&self) -> Result<Scene> {
         let pool = rayon::ThreadPoolBuilder::new().num_threads(self.threads.map_or(0, usize::from));

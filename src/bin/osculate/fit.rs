@@ -54,6 +54,12 @@ pub fn calibrate(arguments: &Calibrate) -> Result<()> {
         .collect();
     // A file that cannot be written is better found before the work than after it.
     for (index, out) in outs.iter().enumerate() {
+        if out.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("csv")) {
+            return Err(Error::Input(format!(
+                "--out {} would be a scene, not a recording; name it *.toml or *.json",
+                out.display()
+            )));
+        }
         if outs[..index].contains(out) {
             return Err(Error::Input(format!(
                 "two scenes would be written to {}; rename one",

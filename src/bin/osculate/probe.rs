@@ -6,6 +6,7 @@ use crate::output::{Progress, print};
 
 pub fn probe(Probe { body, from, to, samples, csv, common }: &Probe) -> Result<()> {
     let scene = common.start()?;
+    common.check_tables(&[csv], &[])?;
     let (model, body) = (scene.build()?, scene.body(body)?);
     let mut table = csv.as_deref().map(ProbeTable::create).transpose()?;
     let (progress, mut rows) = (Progress::bar(), Vec::new());

@@ -10,6 +10,8 @@ use crate::output::{Progress, print};
 pub fn run(arguments: &Run) -> Result<()> {
     let started = Instant::now();
     let scene = arguments.common.start()?;
+    let Run { csv, energy, patches, stress, common, .. } = arguments;
+    common.check_tables(&[csv, energy, patches, stress], &[])?;
     let mut simulation = scene.simulate_with(&arguments.wrt)?;
     let setup_seconds = started.elapsed().as_secs_f64();
     simulation.model().warnings().iter().for_each(|warning| eprintln!("warning: {warning}"));

@@ -97,6 +97,17 @@ impl<'a> Experiment<'a> {
         Measurement::parse(text, name, self.scene, self.subject().ok())
     }
 
+    /// Without the measurements that repeat another or are held out, which would count twice.
+    pub(crate) fn distinct(&self) -> Self {
+        let mut measurements: Vec<Measurement> = Vec::new();
+        for one in &self.measurements {
+            if !measurements.iter().chain(&self.held_out).any(|other| other.repeats(one)) {
+                measurements.push(one.clone());
+            }
+        }
+        Self { measurements, ..self.clone() }
+    }
+
     /// With recordings of the body.
     pub(crate) fn recordings(self, recordings: &[Recording]) -> Result<Self> {
         let body = &self.scene[self.subject()?].name;

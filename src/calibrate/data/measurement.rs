@@ -44,6 +44,13 @@ impl Measurement {
         Self { curve: Some((press.into(), points.into_iter().collect())), ..self }
     }
 
+    /// Whether it has the same numbers as another.
+    pub(super) fn repeats(&self, other: &Self) -> bool {
+        let [own, theirs] = [self, other]
+            .map(|one| one.tracks.iter().map(|(subject, recording)| (subject, &recording.samples)));
+        own.eq(theirs) && self.curve == other.curve
+    }
+
     /// Columns without a name are those of `body`.
     pub(super) fn parse(
         text: &str,

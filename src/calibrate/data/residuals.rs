@@ -9,6 +9,12 @@ pub struct Entry {
     pub values: [Option<f64>; 3],
 }
 
+impl Entry {
+    pub fn length(&self) -> f64 {
+        self.values.iter().flatten().map(|x| x * x).sum::<f64>().sqrt()
+    }
+}
+
 /// The residuals of one simulation, with their derivatives by the fit's coordinates and then by its own.
 #[derive(Clone, Debug, Default)]
 pub struct Residuals {

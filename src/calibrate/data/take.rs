@@ -138,6 +138,7 @@ pub struct Reading {
 
 #[derive(Clone, Debug)]
 pub struct Take {
+    pub name: String,
     pub experiment: usize,
     pub tracks: Vec<(Subject, Vec<Sample>)>,
     /// Of each row, on the simulation's clock.
@@ -299,7 +300,7 @@ impl Take {
                 last - origin - begin
             );
         }
-        Ok(Self { experiment, tracks, times, rows, begin, guides })
+        Ok(Self { name: name.clone(), experiment, tracks, times, rows, begin, guides })
     }
 
     pub fn values(&self, reading: Reading) -> &Values {

@@ -4,7 +4,7 @@ use serde::Serialize;
 
 use super::problem::{Plan, Problem, Solution, Watch};
 use super::search::Search;
-use crate::calibrate::data::{Experiment, Kind, Window};
+use crate::calibrate::data::{Entry, Experiment, Kind, Window};
 use crate::dynamics::BodyId;
 use crate::error::Result;
 use crate::formats::Recording;
@@ -49,11 +49,7 @@ impl TrajectoryErrors {
                 let entries = take.iter().flat_map(|block| &block.1.entries);
                 let entries = entries
                     .filter(|entry| entry.channel.is_some_and(|channel| counts[channel as usize]));
-                mean(
-                    entries.map(|entry| {
-                        entry.values.iter().flatten().map(|x| x * x).sum::<f64>().sqrt()
-                    }),
-                )
+                mean(entries.map(Entry::length))
             }))
         };
         let [position_error, rotation_error, velocity_error, force_error] =
@@ -93,6 +89,32 @@ impl Experiment<'_> {
 }
 
 impl Problem<'_> {
+    /// The takes whose residuals are over ten times those of most.
+    pub fn strays(&self, solution: &Solution) -> Vec<&str> {
+        let sizes = solution.plan.windows.iter().zip(&solution.residuals).filter_map(
+            |(window, residuals)| {
+                let lengths = residuals.entries.iter().filter_map(|entry| {
+                    let channel = Some(&self.channels[entry.channel? as usize])
+                        .filter(|channel| channel.direct && channel.kind == Kind::Position)?;
+                    Some(
+                        entry.length()
+                            / self.setups[channel.experiment].model.bodies[channel.body.0].size(),
+                    )
+                });
+                Some((self.takes[window.take].name.as_str(), mean(lengths)?))
+            },
+        );
+        let mut sizes: Vec<_> = sizes.collect();
+        sizes.sort_by(|a, b| b.1.total_cmp(&a.1));
+        let usual = sizes.get(sizes.len() / 2).map_or(0.0, |middle| middle.1).max(0.01);
+        sizes
+            .into_iter()
+            .take_while(|take| take.1 > 10.0 * usual)
+            .take(3)
+            .map(|take| take.0)
+            .collect()
+    }
+
     fn errors_of(&self, solution: &Solution) -> Result<TrajectoryErrors> {
         solution
             .failures()

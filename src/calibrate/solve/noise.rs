@@ -6,7 +6,7 @@
 
 use rayon::prelude::*;
 
-use crate::calibrate::data::{Channel, Entry, Residuals};
+use crate::calibrate::data::{Channel, Entry, Kind, Residuals};
 
 /// No channel is taken to be more exact than this share of its scale.
 const FLOOR: f64 = 1e-6;
@@ -94,6 +94,7 @@ struct Level {
     misfit: f64,
     rows: usize,
     direct: bool,
+    angular: bool,
 }
 
 impl Level {
@@ -103,7 +104,7 @@ impl Level {
 
     fn new(
         parts: [Component; 3],
-        &Channel { scale, direct, .. }: &Channel,
+        &Channel { scale, direct, kind, .. }: &Channel,
         many_takes: bool,
     ) -> Self {
         let present = || parts.iter().filter(|part| part.count > 0);
@@ -114,6 +115,7 @@ impl Level {
         let floor = (FLOOR * scale).powi(2).max(1e-4 * largest);
         let noises = parts.map(|part| part.noise.max(floor));
         let noise_weights = noises.map(|variance| variance.sqrt().recip());
+        let angular = matches!(kind, Kind::Rotation | Kind::Spin);
         let rows = present().map(|part| part.count).max().unwrap_or(0);
         let size = mean(|part| part.total).sqrt() / scale;
         if present().all(|part| part.is_white || part.lasting < floor) {
@@ -125,6 +127,7 @@ impl Level {
                 size,
                 rows,
                 direct,
+                angular,
                 misfit: 0.0,
             };
         }
@@ -148,6 +151,7 @@ impl Level {
             size,
             rows,
             direct,
+            angular,
             misfit: (total - noise).max(0.0).sqrt() / scale,
         }
     }
@@ -208,6 +212,12 @@ impl Noise {
     /// Whether the misfit is of the size of the noise, or else tiny.
     pub fn is_near(&self) -> bool {
         self.direct().all(|level| level.misfit < (0.9 * level.size).max(10.0 * NEGLIGIBLE))
+    }
+
+    /// Whether the misfit is half of the motion or more, so that the model explains nothing.
+    pub fn is_gross(&self) -> bool {
+        let mut linear = self.direct().filter(|level| level.rows > 0 && !level.angular).peekable();
+        linear.peek().is_some() && linear.all(|level| level.misfit > 0.5)
     }
 
     /// Whether the noise is not far below the misfit, and more than rounding.

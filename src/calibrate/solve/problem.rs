@@ -178,6 +178,9 @@ impl<'a> Problem<'a> {
         if measurements.is_empty() && impacts.is_none() && customs.is_empty() {
             refuse!("there are no recordings, and no other measurements");
         }
+        if self.setups.first().is_some_and(|first| first.model.units() != scene.units) {
+            refuse!("the scenes of one fit share their values, so they need the same `[units]`");
+        }
         let model = scene.build()?;
         for (measurements, indices) in
             [(measurements, &mut self.fitted), (held_out, &mut self.held_out)]

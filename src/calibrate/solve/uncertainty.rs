@@ -21,7 +21,7 @@ pub struct Uncertainty {
     pub idle: Vec<usize>,
     /// Whether the residuals are the error of the model, and too few takes measure that.
     pub rough: bool,
-    /// Whether the linear model promises to save half of the cost, as it cannot near a minimum.
+    /// Whether the linear model promises to save half of the cost, as it cannot near a minimum, or the misfit is gross.
     pub stalled: bool,
 }
 
@@ -38,9 +38,10 @@ impl Uncertainty {
             .collect();
         let inverse = squares.inverse_without(&pressed, 0.0);
         let misfit = squares.cost - solution.prior_cost();
-        let stalled = survey.is_none()
+        let halves = survey.is_none()
             && !solution.noise.is_explained()
             && squares.saving(&pressed) > 0.5 * misfit;
+        let stalled = halves || solution.noise.is_gross();
 
         let entries = solution.residuals.iter().flat_map(|residuals| residuals.telling());
         let count =

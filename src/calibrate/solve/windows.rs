@@ -76,17 +76,6 @@ impl Problem<'_> {
     }
 }
 
-/// Up to `most` neighbouring windows at a time, never across the `seams`, which are a take and a row.
-pub fn neighbours<'a>(
-    windows: &'a [Window],
-    most: usize,
-    seams: &[(usize, usize)],
-) -> Vec<&'a [Window]> {
-    let runs =
-        windows.chunk_by(|a, b| a.take == b.take && !seams.contains(&(b.take, b.rows.start)));
-    runs.flat_map(|run| run.chunks(most)).collect()
-}
-
 pub fn takes_of(windows: &[Window]) -> Vec<usize> {
     windows.chunk_by(|a, b| a.take == b.take).map(|windows| windows[0].take).collect()
 }

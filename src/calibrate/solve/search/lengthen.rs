@@ -4,22 +4,21 @@ use super::Search;
 use crate::calibrate::data::Window;
 use crate::calibrate::solve::least_squares::Effort;
 use crate::calibrate::solve::noise::Noise;
-use crate::calibrate::solve::problem::{Plan, Solution};
-use crate::calibrate::solve::windows::neighbours;
+use crate::calibrate::solve::problem::Plan;
 use crate::error::Result;
 
 impl Search<'_> {
-    /// Lengthens the windows until each take is one.
+    /// Lengthens the windows until each take is one. Only then can the model's error not hide in their starts.
     pub(super) fn lengthen(&mut self, effort: Effort) -> Result<()> {
         while let Some(windows) = self.problem.grown(&self.solution.plan.windows) {
             self.replan(self.with_windows(windows))?;
             self.descend(effort)?;
         }
-        let mut seams = Vec::new();
-        loop {
-            let before = self.solution.clone();
-            let sound = self.estimated.measured && before.noise.is_near();
-            let exact = !sound && before.noise.is_explained();
+        let mut last_sound = None;
+        while self.solution.plan.windows.len() > self.takes().len() {
+            let (point, noise) = (self.solution.point.clone(), self.solution.noise.clone());
+            let sound = self.estimated.measured && noise.is_near();
+            let exact = !sound && noise.is_explained();
             let most = if sound {
                 3
             } else if exact {
@@ -27,53 +26,29 @@ impl Search<'_> {
             } else {
                 4
             };
-            let groups = neighbours(&before.plan.windows, most, &seams);
-            if groups.len() == before.plan.windows.len() {
-                return Ok(());
-            }
-            let plan =
-                self.with_windows(groups.iter().map(|group| Window::joined(group)).collect());
+            let takes = self.solution.plan.windows.chunk_by(|a, b| a.take == b.take);
+            let plan = self.with_windows(
+                takes.flat_map(|take| take.chunks(most)).map(Window::joined).collect(),
+            );
             if sound {
-                self.join_where_sound(&before, &groups, plan, &mut seams, effort)?;
+                // The noise is known by now, so the drift of a joined window counts as outlying until it is mended.
+                self.solution = self.problem.evaluate(point.clone(), plan, Some(&noise))?;
+                self.descend(Effort { reweigh: false, ..effort })?;
+                self.solution.noise =
+                    Noise::estimate(&self.solution.residuals, &self.problem.channels, false);
+                last_sound = Some(point);
             } else {
                 self.replan(Plan { all_channels: exact || plan.all_channels, ..plan })?;
+            }
+            if !(sound && self.solution.noise.is_near()) {
                 self.descend(effort)?;
             }
         }
-    }
-
-    /// Short windows with estimated starts that leave noise alone are a sound fit as they are. So
-    /// where the motion is too chaotic for a joined window to do as well, its parts stay.
-    fn join_where_sound(
-        &mut self,
-        before: &Solution,
-        groups: &[&[Window]],
-        joined: Plan,
-        seams: &mut Vec<(usize, usize)>,
-        effort: Effort,
-    ) -> Result<()> {
-        self.solution = self.problem.evaluate(before.point.clone(), joined, Some(&before.noise))?;
-        self.descend(Effort { reweigh: false, ..effort })?;
-        let (mut apart, mut windows) = (before.costs().into_iter(), Vec::new());
-        for ((group, joined), cost) in
-            groups.iter().zip(&self.solution.plan.windows).zip(self.solution.costs())
-        {
-            // Each unknown that is given up costs a half on average.
-            let allowed = 1.1 * apart.by_ref().take(group.len()).sum::<f64>()
-                + 1.5 * joined.shifts.len() as f64;
-            if cost <= allowed || group.len() == 1 {
-                windows.push(joined.clone());
-            } else {
-                windows.extend_from_slice(group);
-                seams.extend(group[1..].iter().map(|part| (part.take, part.rows.start)));
-            }
+        // Short windows left noise alone and long ones do not. Either may have the better values.
+        if let Some(point) = last_sound.filter(|_| !self.solution.noise.is_near()) {
+            self.least_errors =
+                self.least_errors.sup(&((point - &self.solution.point).abs() * 0.5));
         }
-        if windows.len() > groups.len() {
-            *self = self.at(&before.point, self.with_windows(windows))?;
-            return self.descend(effort);
-        }
-        self.solution.noise =
-            Noise::estimate(&self.solution.residuals, &self.problem.channels, false);
         Ok(())
     }
 }

@@ -225,7 +225,7 @@ impl<'a> Search<'a> {
         if self.estimated.measured {
             finer.descend(BRIEF)?;
         }
-        if self.near && !finer.solution.noise.is_near() {
+        if self.near && self.solution.noise.is_near() && !finer.solution.noise.is_near() {
             // The whole motion has changed, so the way to its minimum is through short windows again.
             finer = self.restarted(
                 point,
@@ -233,9 +233,9 @@ impl<'a> Search<'a> {
                 Plan { steps: Steps::Halved, ..Plan::default() },
             )?;
             finer.descend(BRIEF)?;
-            return finer.lengthen(BRIEF).map(|()| finer.solution);
+            finer.lengthen(BRIEF)?;
         }
-        finer.descend(BRIEF).map(|()| finer.solution)
+        finer.descend(if self.estimated.measured { ROUGH } else { BRIEF }).map(|()| finer.solution)
     }
 
     /// The search with more of its start states estimated, if that promises enough.
