@@ -188,7 +188,7 @@ fn an_interrupted_sweep_keeps_its_finished_rows() {
 fn several_scenes_are_fitted_and_written_with_their_comments() {
     let shell = Shell::new();
     shell.json("run toss.toml --set contact.friction=0.3 --set simulation.output_interval=0.01 --csv toss.csv");
-    shell.json("calibrate ball.toml --restitution 0.1@1 --also toss.toml=toss.csv --fit cube.mass --fit contact.dissipation --fit contact.friction --out fitted.toml");
+    shell.json("calibrate ball.toml --restitution 0.1@1 --also toss.toml=toss.csv --fit cube.mass --fit contact.dissipation --fit contact.friction --pose-only --out fitted.toml");
     let written = shell.0.path().join("fitted.toss.toml");
     assert!(std::fs::read_to_string(&written).unwrap().starts_with("# A cube is thrown"));
     let scene = osculate::Scene::load(written).unwrap();

@@ -377,13 +377,12 @@ fn several_bodies_and_a_force_plate_are_read_from_one_file() {
         0.05 - G / 4e6,
     ]));
     // The puck weighs 3 kg, and its pair has μ = 0.1.
+    let mut rng = fastrand::Rng::with_seed(6);
     let rows = (0..30).map(|row| 0.01 * f64::from(row)).map(|t| {
-        format!(
-            "{t},{},{},{},0\n",
-            (1.5 - 0.15 * G * t) * t,
-            (1.0 - 0.05 * G * t) * t,
-            (0.3 + 0.1 * 3.0) * G
-        )
+        let [cube, puck] = [(1.5, 0.3), (1.0, 0.1)].map(|(speed, friction)| {
+            (speed - 0.5 * friction * G * t) * t + 2e-5 * gaussian(&mut rng)
+        });
+        format!("{t},{cube},{puck},{},0\n", (0.3 + 0.1 * 3.0) * G)
     });
     let text = format!("time,cube.x,puck.x,floor.fx,ghost.x\n{}", rows.collect::<String>());
     let experiment = Experiment::new(&scene)

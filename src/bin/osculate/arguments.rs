@@ -152,6 +152,9 @@ pub struct Calibrate {
     /// Another scene that shares the fitted values, and a file or a folder of its data
     #[arg(long, value_name = "SCENE=FILE", value_parser = scene_and_data)]
     pub also: Vec<[PathBuf; 2]>,
+    /// Fit to positions and orientations alone; other columns still give the start state
+    #[arg(long)]
+    pub pose_only: bool,
     /// The most starts to try, the scene's own values included
     #[arg(long, value_name = "N", default_value_t = 4, value_parser = clap::value_parser!(u16).range(1..=1000))]
     pub starts: u16,

@@ -10,17 +10,23 @@ use crate::interrupt::interrupted;
 use crate::output::{Progress, print};
 
 /// The experiment of a scene, of the named body, with the recordings in `data`.
-fn recorded<'a>(scene: &'a Scene, body: Option<&str>, data: &[PathBuf]) -> Result<Experiment<'a>> {
+fn recorded<'a>(
+    scene: &'a Scene,
+    body: Option<&str>,
+    data: &[PathBuf],
+    pose_only: bool,
+) -> Result<Experiment<'a>> {
     let body = body.map(|name| scene.body(name)).transpose()?;
     let experiment = body.into_iter().fold(Experiment::new(scene), Experiment::body);
-    let measurements = experiment.read(data)?;
+    let measurements =
+        experiment.read(data)?.into_iter().map(|one| if pose_only { one.pose_only() } else { one });
     Ok(experiment.measurements(measurements))
 }
 
 fn first_experiment<'a>(scene: &'a Scene, arguments: &Calibrate) -> Result<Experiment<'a>> {
     let Calibrate { body, data, hold_out, restitution, bounces, contact_time, peak_depth, .. } =
         arguments;
-    let experiment = recorded(scene, body.as_deref(), data)?;
+    let experiment = recorded(scene, body.as_deref(), data, arguments.pose_only)?;
     let (held_out, mut restitutions) = (experiment.read(hold_out)?, restitution.clone());
     for heights in bounces {
         restitutions.extend(Restitution::of_bounces(scene, heights)?);
@@ -78,6 +84,7 @@ pub fn calibrate(arguments: &Calibrate) -> Result<()> {
             scene,
             body.as_deref().filter(|name| scene.body(name).is_ok()),
             data,
+            arguments.pose_only,
         )?);
     }
     let progress = Progress::spinner();
@@ -104,7 +111,7 @@ pub fn calibrate(arguments: &Calibrate) -> Result<()> {
 
 pub fn evaluate(Evaluate { body, data, estimate_start, common }: &Evaluate) -> Result<()> {
     let scene = common.start()?;
-    let experiment = recorded(&scene, body.as_deref(), data)?;
+    let experiment = recorded(&scene, body.as_deref(), data, false)?;
     let errors = if *estimate_start {
         experiment.errors_from_estimated_starts()
     } else {

@@ -2,6 +2,7 @@
 
 use rustc_hash::FxHashSet;
 
+use super::take::Kind;
 use crate::dynamics::{BodyId, BodyKind};
 use crate::error::{Result, refuse};
 use crate::formats::{COLUMNS, Recording, Sheet, Timetable};
@@ -42,6 +43,17 @@ impl Measurement {
     #[must_use]
     pub fn curve(self, press: &str, points: impl IntoIterator<Item = [f64; 2]>) -> Self {
         Self { curve: Some((press.into(), points.into_iter().collect())), ..self }
+    }
+
+    /// With positions and orientations alone, but for each recording's first row, which still gives the whole start.
+    ///
+    /// Velocities that a tracker has derived from them add nothing but its filter's lag.
+    #[must_use]
+    pub fn pose_only(mut self) -> Self {
+        let later =
+            self.tracks.iter_mut().flat_map(|(_, recording)| recording.samples.iter_mut().skip(1));
+        later.for_each(|sample| sample.values[Kind::Velocity.slots().start..].fill(None));
+        self
     }
 
     /// Whether it has the same numbers as another.

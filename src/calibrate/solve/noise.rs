@@ -16,7 +16,7 @@ const NEGLIGIBLE: f64 = 2e-5;
 const OUTLYING: f64 = 4.0;
 /// Among many takes, a residual over this times the mean counts by its size and not its square,
 /// so that the few which go another way do not lead the fit.
-const KNEE: f64 = 1.5;
+const KNEE: f64 = 0.5;
 /// The median of |x| for a normal x of unit variance.
 const MEDIAN_DEVIATION: f64 = 0.6745;
 

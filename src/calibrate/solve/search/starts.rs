@@ -68,6 +68,13 @@ impl Search<'_> {
         Ok(points.into_iter().take(count).rev().map(|point| point.1).collect())
     }
 
+    /// The standard error of the difference to another solution's cost, from the takes' disagreement on it.
+    fn scatter_against(&self, other: &Solution) -> f64 {
+        let gains = DVector::from(self.solution.costs())
+            - DVector::from(other.costs_under(&self.solution.noise));
+        (gains.len() as f64 * gains.variance()).sqrt()
+    }
+
     fn descended_from(&self, point: &DVector<f64>) -> Result<Self> {
         let mut other = self.at(point, self.solution.plan.clone())?;
         other.descend(BRIEF).map(|()| other)
@@ -113,7 +120,9 @@ impl Search<'_> {
             let Some(other) = unless_failed(other)? else { continue };
             let agree = (&other.solution.point - &self.solution.point).amax() < 2e-3;
             ends.push(other.solution.clone());
-            if self.cost_of(&other.solution) < self.cost_of(&self.solution) {
+            // Among many takes that the model misses, a lucky few must not make a start look better.
+            let luck = if shoots { 0.0 } else { 2.0 * self.scatter_against(&other.solution) };
+            if self.cost_of(&other.solution) + luck < self.cost_of(&self.solution) {
                 *self = other;
             }
             if agree || self.solution.is_explained() {
