@@ -1,0 +1,1 @@
+concat!(include_str!("src/main.js"))
