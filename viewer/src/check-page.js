@@ -96,7 +96,7 @@ class CheckPage {
         "span",
         "row",
         element("span", `badge ${severity}`, severity),
-        element("b", "", kind.replace(/_/g, " ")),
+        element("b", "", kind.replace(/[_-]/g, " ")),
         element("span", "unit", subject),
       ),
       element("span", "", text),

@@ -23,7 +23,7 @@ const BODY_COLORS = ["#86aedb", "#8fc7b4", "#dcc394", "#b0a5d6", "#93c3d4", "#b5
 );
 const STATIC_COLOR = parseColor("#c9ced6");
 const SCRIPTED_COLOR = parseColor("#939eb0");
-const FAULT_COLOR = parseColor("#f03030");
+const FAULT_COLOR = parseColor("#f25c54");
 
 // Six evenly spaced stops each, as the shaders expect: of the maps plasma and viridis.
 const PRESSURE_MAP = ["#0d0887", "#6a00a8", "#b12a90", "#e16462", "#fca636", "#f0f921"];

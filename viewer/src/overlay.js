@@ -67,8 +67,11 @@ function drawBearings(pen, camera, unit) {
   const [x, y] = [34, camera.height - 32];
   pen.textAlign = "center";
   pen.textBaseline = "middle";
-  pen.lineWidth = 1.5;
-  pen.strokeStyle = pen.fillStyle = FAINT_INK;
+  pen.lineWidth = 1;
+  pen.strokeStyle = pen.fillStyle = INK;
+  // A halo keeps them legible over a body.
+  pen.shadowColor = "white";
+  pen.shadowBlur = 3;
   pen.beginPath();
   [...(camera.isFlat ? "xy" : "xyz")].forEach((name, axis) => {
     pen.moveTo(x, y);
@@ -83,4 +86,5 @@ function drawBearings(pen, camera, unit) {
   pen.lineTo(start + width, y + 12);
   pen.stroke();
   pen.fillText(`${formatNumber(span)} ${unit}`, start + width / 2, y + 4);
+  pen.shadowBlur = 0;
 }

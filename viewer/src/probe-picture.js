@@ -79,7 +79,8 @@ class ProbePicture {
 
   /** @param {CanvasRenderingContext2D} pen */
   #drawAxes(pen) {
-    const { others, axes } = this.#data;
+    const { others, units } = this.#data;
+    const axes = this.#data.axes.map((name) => `${name} (${units.length})`);
     const [x, y, width, height] = this.#rectangle(others, [0, 0]);
     pen.strokeStyle = REST_COLOR;
     pen.lineWidth = 1;
@@ -107,12 +108,9 @@ class ProbePicture {
     const { samples, others, units } = this.#data;
     const path = samples.map(({ at }) => this.#pixel(at));
     const [start, end] = [path[0], path[path.length - 1]];
-    const heading = Math.atan2(end[1] - start[1], end[0] - start[0]);
+    const [across, down] = normalized([end[0] - start[0], end[1] - start[1], 0]);
     // The curve rises from a level path, and stands to the right of an upright one.
-    const side = Math.cos(heading) + 0.01 * Math.sin(-heading) > 0 ? 1 : -1;
-    const rise = [side * Math.sin(heading), -side * Math.cos(heading)].map((x) =>
-      Math.abs(Math.cos(heading)) < 1e-6 ? Math.abs(x) : x,
-    );
+    const rise = Math.abs(across) < 1e-6 ? [1, 0] : [Math.sign(across) * down, -Math.abs(across)];
     const [, , width, height] = this.#rectangle(others, [0, 0]);
     const tallest = 0.3 * (Math.abs(rise[0]) * width + Math.abs(rise[1]) * height);
     const energies = samples.map(({ energy }) => energy ?? 0);

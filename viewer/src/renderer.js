@@ -31,6 +31,8 @@
 
 const SHADOW_MAP_SIZE = 1536;
 const MOST_SHADOWED_TRIANGLES = 500_000;
+/** Keeps lines and marks in front of the faces that they lie on, by about two pixels. */
+const LINE_LIFT = 1.2e-4;
 const SUN = normalized([0.15, -0.45, 1]);
 
 class Renderer {
@@ -59,8 +61,6 @@ class Renderer {
     gl.drawBuffers([gl.NONE]);
     gl.blendFunc(gl.ONE, gl.ONE_MINUS_SRC_ALPHA);
     gl.depthFunc(gl.LEQUAL);
-    // Faces give way to the lines and marks that lie on them.
-    gl.enable(gl.POLYGON_OFFSET_FILL);
   }
 
   /** @param {Picture} picture @param {Camera} camera @param {number} pixelRatio */
@@ -69,7 +69,6 @@ class Renderer {
     const opaque = solids.filter((solid) => solid.opacity >= 1 && !solid.grid);
     gl.enable(gl.DEPTH_TEST);
     gl.depthMask(true);
-    gl.polygonOffset(1, 2);
     const shadows = this.#castShadows(opaque, camera);
 
     gl.bindFramebuffer(gl.FRAMEBUFFER, null);
@@ -78,7 +77,7 @@ class Renderer {
     gl.enable(gl.BLEND);
     const { matrix, eye, isFlat } = camera;
     this.#lit.use({ camera: matrix, eye, isFlat, sun: SUN, ...shadows });
-    this.#unlit.use({ camera: matrix });
+    this.#unlit.use({ camera: matrix, lift: LINE_LIFT });
     this.#strokes.use({
       camera: matrix,
       halfScreen: [gl.drawingBufferWidth / 2, gl.drawingBufferHeight / 2],
@@ -92,7 +91,6 @@ class Renderer {
       this.#drawTranslucent(solids, eye);
     }
     for (const solid of solids) this.#drawLines(solid);
-    gl.polygonOffset(-1, -2);
     for (const mark of marks) this.#drawMark(mark, isFlat, pixelRatio);
   }
 
@@ -121,7 +119,7 @@ class Renderer {
     gl.bindFramebuffer(gl.FRAMEBUFFER, this.#shadowTarget);
     gl.viewport(0, 0, SHADOW_MAP_SIZE, SHADOW_MAP_SIZE);
     gl.clear(gl.DEPTH_BUFFER_BIT);
-    this.#unlit.use({ camera: sunCamera, mapTop: 0 });
+    this.#unlit.use({ camera: sunCamera, mapTop: 0, lift: 0 });
     for (const { geometry, model } of solids) {
       this.#unlit.use({ model });
       this.#onGpu(geometry).draw("triangles");

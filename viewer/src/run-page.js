@@ -38,8 +38,10 @@ class RunPage {
       spansRun: false,
     });
     this.#stressKey = this.#makeKey("skins", { name: "Stress", map: STRESS_MAP, spansRun: true });
-    for (const key of [this.#pressureKey, this.#stressKey, ...this.#arrows])
-      if (key) viewport.keys.append(key.root);
+    const keys = element("div", "keys");
+    for (const key of [this.#pressureKey, this.#stressKey, ...this.#arrows]) {
+      if (key) keys.append(key.root);
+    }
     viewport.toolbar.append(
       menu("Follow a body", ["All bodies", ...data.bodies.map((body) => body.name)], (index) =>
         this.#setFocus(index > 0 ? index - 1 : null),
@@ -50,7 +52,7 @@ class RunPage {
     viewport.compose = () => this.#compose();
     viewport.annotate = (pen) => this.#annotate(pen);
 
-    const stage = element("section", "stage", viewport.root, this.#player.root);
+    const stage = element("section", "stage", viewport.root, keys, this.#player.root);
     if (data.failure) stage.prepend(this.#failureBanner(data.failure));
     const side = element("aside", "side plots", ...this.#plots.map((plot) => plot.root));
     this.root = element("div", "workbench", stage, side);
@@ -143,7 +145,8 @@ class RunPage {
     const { camera } = this.#viewport;
     const { bodies } = this.#scenery;
     const { contacts } = this.#recording.frames[this.#player.frame];
-    for (const arrows of this.#arrows) arrows.draw(pen, camera, contacts, bodies, this.#focus);
+    for (const arrows of [...this.#arrows].reverse())
+      arrows.draw(pen, camera, contacts, bodies, this.#focus);
     const project = camera.projector();
     for (const index of this.#data.failure?.bodies.slice(0, MOST_FLAGS) ?? []) {
       const bounds = this.#scenery.boundsOf(index, this.#posture);

@@ -46,7 +46,7 @@ class Scenery {
       name,
       kind,
       color:
-        kind === "static"
+        kind === "static" && data.bodies.length > 1
           ? STATIC_COLOR
           : kind === "scripted"
             ? SCRIPTED_COLOR

@@ -24,6 +24,7 @@ const MESH_VERTEX_SHADER = `
 layout(location = 0) in vec4 vertex;
 layout(location = 1) in vec3 normal;
 uniform mat4 model, camera;
+uniform float lift; // towards the eye, in clip space
 out vec3 local, world, smoothNormal;
 out float value;
 
@@ -33,6 +34,7 @@ void main() {
   world = (model * vec4(local, 1.0)).xyz;
   smoothNormal = mat3(model) * normal;
   gl_Position = camera * vec4(world, 1.0);
+  gl_Position.z -= lift * gl_Position.w;
 }
 `;
 
@@ -89,7 +91,7 @@ void main() {
     if (tintsInside > 0.0 && !gl_FrontFacing) base = vec3(0.62, 0.42, 0.58);
     float direct = max(dot(normal, sun), 0.0) * sunlight(normal);
     float gleam = pow(max(dot(normal, normalize(sun + toEye)), 0.0), 40.0);
-    base *= 0.52 + 0.08 * normal.z + 0.24 * max(dot(normal, toEye), 0.0) + 0.36 * direct;
+    base *= 0.6 + 0.06 * normal.z + 0.24 * max(dot(normal, toEye), 0.0) + 0.27 * direct;
     base = min(base + 0.12 * gleam * direct, 1.0);
   }
   pixel = vec4(base, 1.0) * opacity;

@@ -3,8 +3,6 @@
 
 class Viewport {
   toolbar = element("div", "toolbar");
-  /** Holds the colour legends and the arrows' scales. */
-  keys = element("div", "keys");
   /** What to draw. @type {() => Picture} */
   compose = () => ({ solids: [], marks: [] });
   /** Draws over it. @type {(pen: CanvasRenderingContext2D) => void} */
@@ -32,7 +30,6 @@ class Viewport {
       this.#overlay,
       this.#apology,
       this.toolbar,
-      this.keys,
     );
     this.#startRenderer();
     // A browser takes the context away when too many pages want one, as in a long notebook.
