@@ -18,6 +18,8 @@ mod laws;
 mod ledger;
 mod materials;
 mod mesh_files;
+mod mesh_formats;
+mod mesh_writers;
 mod mesher;
 mod meshes;
 mod patches;

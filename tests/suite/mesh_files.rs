@@ -94,6 +94,7 @@ fn stl_is_read_in_binary_and_ascii() {
         text += &format!("facet normal 0 0 0\r\nouter loop\r\n{lines}endloop\r\nendfacet\r\n");
         text += if index == 5 { "endsolid\r\nsolid second\r\n" } else { "" };
     }
+    text += "endsolid second\r\n";
     for contents in [binary.clone(), text.to_uppercase().into_bytes(), text.into_bytes()] {
         for kind in ["", "kind = \"soft\""] {
             let (_folder, scene) = with_file("BOX.STL", &contents, &format!("{MESH}\n{kind}"));
