@@ -137,6 +137,8 @@ fn obj_is_read_as_programs_export_it() {
     }
     let scan = parse("scan.obj", format!("{SQUARE}f 1 1 2\nf 3 2 1\nf 4 4 4\n")).unwrap();
     assert_eq!(scan.triangles, [[0, 0, 1], [2, 1, 0], [3, 3, 3]]);
+    let crossed = parse("scan.obj", "v 0 0 0\nv 3 0 0\nv 0 1 0\nv 1 1 0\nf 1 2 3 4\n").unwrap();
+    assert_eq!(crossed.triangles, [[0, 1, 2], [0, 2, 3]]);
 }
 
 #[test]
@@ -157,7 +159,7 @@ fn a_polygon_that_is_not_convex_keeps_its_winding_and_its_corners() {
                 .map(|[a, b, c]| sign * (b - a).cross(c - a).to_array()[axis] / 2.0)
                 .collect();
             assert!(areas.iter().all(|&area| area > 0.0), "{areas:?}");
-            assert_eq!((areas.len(), areas.iter().sum()), (5, 3.0));
+            assert_eq!((areas.len(), areas.iter().sum::<f64>()), (5, 3.0));
         }
     }
 }
@@ -189,6 +191,19 @@ fn strips_keep_their_winding() {
     ] {
         assert_eq!(parse(name, contents).unwrap().triangles, [[0, 1, 2], [2, 1, 3]], "{name}");
     }
+}
+
+#[test]
+fn vtu_is_read_with_lzma() {
+    let file = "<VTKFile type='UnstructuredGrid' compressor='vtkLZMADataCompressor'>\
+        <UnstructuredGrid><Piece NumberOfPoints='3'><Points>\
+        <DataArray type='Float32' format='binary'>\
+        AQAAAACAAAAkAAAATAAAAA==/Td6WFoAAATm1rRGAgAhARYAAAB0L+Wj4AAjAA1dAABszlCv9wHnkbf8\
+        AAAAAAAAGVbdicAKD8UAASkkEc7DWB+2830BAAAAAARZWg==\
+        </DataArray></Points></Piece></UnstructuredGrid></VTKFile>";
+    let points = vec![[0.0; 3], [1.0, 0.0, 0.0], [0.0, 2.0, 0.0]];
+    assert_holds(&parse("a.vtu", file).unwrap(), &Fixture { points, cells: vec![] }, "a.vtu");
+    assert_edit_refused("a.vtu", file.as_bytes(), ["kbf8", "AAAB"], &["a.vtu:1:", "block 0"]);
 }
 
 #[test]

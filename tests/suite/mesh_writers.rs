@@ -224,7 +224,7 @@ impl Fixture {
         let lines = [
             "<?xml version='1.0'?>".into(),
             format!(
-                "<VTKFile type='UnstructuredGrid' byte_order='{order}' header_type='UInt{bits}'{compressor}>"
+                "<VTKFile type='UnstructuredGrid' version='1.0' byte_order='{order}' header_type='UInt{bits}'{compressor}>"
             ),
             format!(
                 "<UnstructuredGrid><Piece NumberOfPoints='{points}' NumberOfCells='{cells}'><Points>"

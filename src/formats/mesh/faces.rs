@@ -33,8 +33,13 @@ impl MeshFile {
             let axes = area.unit().tangents();
             let outline = (0..corners.len()).map(|k| axes.map(|axis| axis.dot(at(k) - at(0))));
             Earcut::new().earcut(outline, &[], &mut ears);
+            let corners = ears.as_chunks().0.iter().map(|ear| ear.map(|k| at(k as usize)));
+            let covered: f64 = corners.map(|[a, b, c]| (b - a).cross(c - a).dot(area.unit())).sum();
+            if (covered - area.norm()).abs() > 1e-6 * area.norm() {
+                ears.clear();
+            }
         }
-        // A polygon with no area has no ears, and is kept as a fan for the mesh's checks to find.
+        // Ears fail on a polygon that crosses itself or has no area, but a fan keeps its edges.
         if ears.is_empty() {
             let fan = corners.array_windows().skip(1).map(|&[b, c]| [corners[0], b, c]);
             self.triangles.extend(fan);

@@ -1,6 +1,6 @@
 //! Gmsh's MSH 2, 4.0 and 4.1, in ASCII or binary: `$Nodes` and `$Elements`.
 //!
-//! The mshio crate reads only 4.1.
+//! The mshio crate refuses version 2.2.
 
 use std::mem::replace;
 use std::path::Path;

@@ -1,7 +1,6 @@
 //! Wavefront OBJ: `v` and `f` lines, with other statements passed over.
 //!
-//! The tobj crate refuses vertices of two numbers, which planar meshes have. It also renumbers the
-//! vertices, drops those in no face, and does not tell the line of a face.
+//! The tobj crate renumbers the vertices, refuses those of two numbers, and names no line.
 
 use std::path::Path;
 

@@ -1,7 +1,7 @@
 //! PLY, in ASCII or binary: vertices, faces and triangle strips.
 //!
-//! The ply-rs-bw crate reads the header. It does not read the data, since it refuses a whole ASCII
-//! file for a `nan` among the normals of a scan or a number such as `1.`, and has no 64-bit integers.
+//! The ply-rs-bw crate reads only the header, since it refuses a `nan` among a scan's normals, has
+//! no 64-bit integers, and names no byte for a fault in binary data.
 
 use std::path::Path;
 
@@ -145,7 +145,9 @@ fn read_face(
             Some(corner) => corners.push(corner as u32),
             None if is_strip && index == -1.0 => mesh.add_strip(corners.drain(..).as_slice()),
             None => {
-                return Err(file.fault(format!("{index} is not one of the {count} vertices so far")));
+                return Err(
+                    file.fault(format!("{index} is not one of the {count} vertices so far"))
+                );
             }
         }
     }

@@ -1,7 +1,6 @@
 //! STL, in binary or ASCII. Its normals are passed over.
 //!
-//! The stl_io crate refuses a `solid` with no name, stops in silence after the first of two solids,
-//! and rounds text to `f32`.
+//! The stl_io crate refuses a `solid` with no name, and silently drops the second of two solids.
 
 use std::path::Path;
 

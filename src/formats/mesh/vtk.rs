@@ -1,7 +1,6 @@
 //! Legacy VTK, in ASCII or binary: an unstructured grid or polygonal data, up to its attributes.
 //!
-//! The vtkio crate's errors have no place, and it passes in silence over a last section that is cut
-//! short, which leaves a smaller mesh.
+//! The vtkio crate gives its errors no place, and refuses a `FIELD` ahead of the points.
 
 use std::ops::Range;
 use std::path::Path;

@@ -1,14 +1,13 @@
 //! VTK's XML files of an unstructured grid (`.vtu`) or polygonal data (`.vtp`), on quick-xml.
 //!
-//! The vtkio crate allocates whatever a zlib header claims, panics on corrupt arrays, and gives
-//! errors no place.
+//! The vtkio crate refuses raw appended data, and panics on a corrupt zlib header.
 
 use std::path::Path;
 
 use super::MeshFile;
 use super::cursor::{Cursor, Encoding, Kind, as_coordinate, as_index, quoted};
 use super::vtk_cells::{POLY_LINE, POLY_VERTEX, POLYGON, TRIANGLE_STRIP, spans};
-use super::vtu_binary::{Packing, Stream};
+use super::vtu_binary::{Compressor, Packing, Stream};
 use super::vtu_tags::{Tag, read_tree};
 use crate::error::Result;
 use crate::math::Vec3;
@@ -157,11 +156,12 @@ impl Reader<'_> {
             "" => Kind::Unsigned(4),
             _ => root.kind("header_type")?,
         };
-        let is_compressed = match root.attribute("compressor") {
-            "" => false,
-            "vtkZLibDataCompressor" => true,
-            _ => return Err(root.bad_attribute("compressor", "zlib or none: save the file so")),
+        let compressor = match root.attribute("compressor") {
+            "" => None,
+            "vtkZLibDataCompressor" => Some(Compressor::Zlib),
+            "vtkLZMADataCompressor" => Some(Compressor::Lzma),
+            _ => return Err(root.bad_attribute("compressor", "zlib, LZMA or none")),
         };
-        Ok(Packing { byte_order, header, is_compressed })
+        Ok(Packing { byte_order, header, compressor })
     }
 }

@@ -1,14 +1,32 @@
-//! The bytes of a binary array in VTK's XML files: raw or base64, whole or in zlib blocks.
+//! The bytes of a binary array in VTK's XML files: raw or base64, whole or in compressed blocks.
 
 use std::borrow::Cow;
 use std::io::Read;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use flate2::bufread::ZlibDecoder;
+use lzma_rust2::XzReader;
 
 use super::cursor::{Encoding, Kind, as_index};
 
 const CUT_SHORT: &str = "its data is cut short";
+/// Room for the dictionary of LZMA's highest level, which is 64 MiB.
+const LZMA_KIB: u32 = 65 << 10;
+
+#[derive(Clone, Copy)]
+pub enum Compressor {
+    Zlib,
+    Lzma,
+}
+
+impl Compressor {
+    fn decoder(self, block: &[u8]) -> Box<dyn Read + '_> {
+        match self {
+            Self::Zlib => Box::new(ZlibDecoder::new(block)),
+            Self::Lzma => Box::new(XzReader::new_mem_limit(block, false, LZMA_KIB)),
+        }
+    }
+}
 
 /// What a file says of all its binary arrays.
 #[derive(Clone, Copy)]
@@ -16,7 +34,7 @@ pub struct Packing {
     pub byte_order: Encoding,
     /// The type of the sizes ahead of the data.
     pub header: Kind,
-    pub is_compressed: bool,
+    pub compressor: Option<Compressor>,
 }
 
 /// Data that starts with an array, and may go on past it.
@@ -60,25 +78,24 @@ impl<'a> Stream<'a> {
             true => Ok(()),
             false => Err(format!("it has {stated} bytes, but the piece needs {length}")),
         };
-        if !packing.is_compressed {
+        let Some(compressor) = packing.compressor else {
             agree(self.sizes(1, packing)?[0])?;
             return self.take(length);
-        }
+        };
         // The number of blocks, their size, the last one's size if it is less, and each one's size
         // when compressed.
         let head = self.sizes(3, packing)?;
         let (count, full, last) = (head[0], head[1], if head[2] == 0 { head[1] } else { head[2] });
         agree(count.checked_sub(1).map_or(0, |n| n.saturating_mul(full).saturating_add(last)))?;
         if count > length.max(1) {
-            return Err(format!("it has {count} zlib blocks for {length} bytes"));
+            return Err(format!("it has {count} compressed blocks for {length} bytes"));
         }
         let mut bytes = Vec::new();
         for (index, size) in self.sizes(count, packing)?.into_iter().enumerate() {
             let (block, size) = (self.take(size)?, if index + 1 == count { last } else { full });
-            let inflated =
-                ZlibDecoder::new(&block[..]).take(size as u64 + 1).read_to_end(&mut bytes);
-            if inflated.map_err(|error| format!("zlib block {index}: {error}"))? != size {
-                return Err(format!("zlib block {index} does not inflate to {size} bytes"));
+            let inflated = compressor.decoder(&block).take(size as u64 + 1).read_to_end(&mut bytes);
+            if inflated.map_err(|error| format!("compressed block {index}: {error}"))? != size {
+                return Err(format!("compressed block {index} does not inflate to {size} bytes"));
             }
         }
         Ok(bytes.into())
