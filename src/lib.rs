@@ -21,13 +21,14 @@
 //! ```
 //!
 //! Each module uses only those before it: [`math`], `geometry`, [`energy`], `solver`, [`contact`],
-//! `dynamics`, [`formats`], [`scene`], [`batch`], [`calibrate`] and [`report`].
+//! `dynamics`, [`formats`], [`scene`], [`check`], [`batch`], [`calibrate`] and [`report`].
 
 #![warn(missing_docs)]
 #![forbid(unsafe_code)]
 
 pub mod batch;
 pub mod calibrate;
+pub mod check;
 pub mod contact;
 mod dynamics;
 pub mod energy;
@@ -47,8 +48,8 @@ pub use energy::{MaterialModel, Potential};
 pub use error::{Error, Result};
 pub use math::{Mat3, Quat, Real, Scalar, Vec3};
 pub use scene::{
-    Attach, Body, ContactModel, ContactParams, ContactSettings, CustomEnergy, Drive, Joint,
-    Keyframe, Lock, Marker, Material, Pair, Part, Pin, Point, Scene, Shape, Units,
+    Attach, Body, ContactModel, ContactParams, ContactSettings, CustomEnergy, Drive, Include,
+    Joint, Keyframe, Lock, Marker, Material, Pair, Part, Pin, Point, Scene, Shape, Units,
 };
 
 /// Runs the README's example as a test.

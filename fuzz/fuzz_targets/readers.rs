@@ -1,4 +1,6 @@
 //! Feeds a reader arbitrary bytes: `FORMAT=ply cargo fuzz run -s none readers`.
+//!
+//! `FORMAT` is the ending of a mesh file, or `sdf`, `urdf`, `toml` or `csv`.
 
 #![no_main]
 
@@ -6,20 +8,31 @@ use std::path::PathBuf;
 use std::sync::LazyLock;
 
 use libfuzzer_sys::fuzz_target;
-use osculate::formats::MeshFile;
+use osculate::Scene;
+use osculate::check::{Checked, mended};
+use osculate::formats::{MeshFile, Recording};
 
-/// A file name with the ending in `FORMAT`, which chooses the reader.
+/// A file of this process's own, with the ending in `FORMAT`.
 static NAME: LazyLock<PathBuf> = LazyLock::new(|| {
     let ending = std::env::var("FORMAT").expect("FORMAT must be a file ending, such as `ply`");
-    let name = PathBuf::from(format!("input.{ending}"));
-    assert!(MeshFile::is_mesh_name(&name), "no reader takes the ending `{ending}`");
-    name
+    std::env::temp_dir().join(format!("osculate-fuzz-{}.{ending}", std::process::id()))
 });
 
-fuzz_target!(|bytes: &[u8]| {
+fn mesh(bytes: &[u8]) {
     if let Ok(mesh) = MeshFile::parse(bytes, &NAME) {
-        let mut corners = mesh.triangles.iter().flatten().chain(mesh.tetrahedra.iter().flatten());
-        assert!(corners.all(|&corner| (corner as usize) < mesh.vertices.len()));
         assert!(mesh.vertices.iter().all(|vertex| vertex.norm().is_finite()));
+        Checked::mesh(mesh.clone(), "given");
+        Checked::mesh(mended(mesh), "mended");
+    }
+}
+
+fuzz_target!(|bytes: &[u8]| {
+    if MeshFile::is_mesh_name(&NAME) {
+        mesh(bytes);
+    } else if NAME.extension().is_some_and(|ending| ending == "csv") {
+        _ = Recording::parse(&String::from_utf8_lossy(bytes), "input", "cube");
+    } else {
+        std::fs::write(&*NAME, bytes).expect("the temporary folder takes files");
+        _ = Scene::load(&*NAME).and_then(|scene| scene.build());
     }
 });

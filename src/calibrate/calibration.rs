@@ -1,5 +1,6 @@
 use std::time::Instant;
 
+use super::comparison::Comparison;
 use super::data::{Experiment, ImpactTarget};
 use super::fitted::Fitted;
 use super::solve::{Fit, Problem, Search, TrajectoryErrors, Uncertainty, Watch};
@@ -143,6 +144,7 @@ fn complete<'a>(
     if !unseen.is_empty() {
         let test = search.follow_frozen(&unseen)?;
         fitted.held_out = Some(TrajectoryErrors::new(problem, &test));
+        fitted.comparisons = Comparison::of_takes(problem, &test, true);
         if !later.is_empty() {
             search.absorb(test)?;
             search.finish()?;
@@ -168,7 +170,14 @@ fn complete<'a>(
                 problem.extremes(index, &solution.point)
             })?;
         }
-        restitutions.extend(impacts.restitutions(&super::data::resolved(&scenes[index])?)?);
+        let reached = impacts.restitutions(&super::data::resolved(&scenes[index])?)?;
+        let targets = problem.setups[index].experiment.impacts.iter();
+        fitted
+            .comparisons
+            .extend(targets.map(|target| {
+                Comparison::of_restitutions(problem, &target.restitutions, &reached)
+            }));
+        restitutions.extend(reached);
     }
     fitted.set_restitutions(restitutions);
     if uncertainty.idle.len() == problem.coordinates.len() && !problem.has_impacts_alone() {

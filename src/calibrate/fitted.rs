@@ -5,6 +5,7 @@ use std::sync::atomic::Ordering;
 use indexmap::IndexMap;
 use serde::Serialize;
 
+use super::comparison::Comparison;
 use super::solve::{Coordinate, Problem, Solution, TrajectoryErrors, Uncertainty};
 use crate::error::Result;
 use crate::scene::{Numbers, Scene};
@@ -49,6 +50,15 @@ pub struct Fitted {
     pub stalled: bool,
     /// Whether it was stopped early. The values are then the best so far, and some of the rest is missing.
     pub interrupted: bool,
+    /// The value that each path started from.
+    #[serde(skip)]
+    pub start: IndexMap<String, f64>,
+    /// The rollouts so far and the cost, after each trial. It rises where the fit takes in more data or tries another start.
+    #[serde(skip)]
+    pub descent: Vec<(usize, f64)>,
+    /// Measured against fitted values, of the impacts and of up to 25 fitted and 25 held-out recordings.
+    #[serde(skip)]
+    pub comparisons: Vec<Comparison>,
     /// The first experiment's scene with the fitted values, and with the stepping that they were fitted under.
     #[serde(skip)]
     pub scene: Scene,
@@ -135,6 +145,11 @@ impl Fitted {
         }
         (self.cost, self.rollouts) =
             (problem.plain_cost(solution), problem.rollouts.load(Ordering::Relaxed));
+        self.start = by_path(problem, |_, coordinate| Some(coordinate.start));
+        self.descent = problem.descent.lock().map(|descent| descent.clone()).unwrap_or_default();
+        self.descent.sort_by_key(|trial| trial.0);
+        self.descent.push((self.rollouts, self.cost));
+        self.comparisons.splice(..0, Comparison::of_takes(problem, solution, false));
         self.other_scenes = problem.scenes_at(&solution.point)?;
         self.scene = self.other_scenes.remove(0);
         let measurements = problem.setups.iter().flat_map(|setup| &setup.experiment.measurements);

@@ -4,11 +4,13 @@
 //! recordings, a press's curve, restitutions, or residuals of your own. The result is a [`Fitted`].
 
 mod calibration;
+mod comparison;
 mod data;
 mod fitted;
 mod solve;
 
 pub use calibration::Calibration;
+pub use comparison::{Comparison, Curve, Plot};
 pub use data::{
     Experiment, Impact, ImpactTarget, Measurement, Restitution, Rollout, measure_impact,
 };

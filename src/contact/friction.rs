@@ -4,12 +4,13 @@
 //! the cone. That is one augmented-Lagrangian update a step: under a steady load the slip is zero,
 //! so nothing creeps. With a stiction velocity the force is a smooth function of the slip instead.
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::math::Scalar;
 
 /// How friction rises to μ N with the slip speed v, where a stiction velocity vₛ is given.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub enum FrictionSmoothing {
     /// y (2 − y) with y = min(v/vₛ, 1): full friction from vₛ on.
     #[default]

@@ -1,5 +1,6 @@
 //! All the contact values of a body or a pair, and how two bodies' combine.
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{FrictionLaw, NormalLaw, PenaltyRules, SoftConstraint, smooth_step};
@@ -7,7 +8,7 @@ use crate::geometry::Shape;
 use crate::math::Real;
 
 /// The normal law, and where it acts.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
 pub enum ContactModel {

@@ -3,6 +3,7 @@
 //! One body's surface is sampled against the other's signed distance φ. A sample is pressed by the
 //! threshold less φ, and its pressure is that of the smoothed [`NormalLaw`](super::NormalLaw).
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::smooth_step;
@@ -13,7 +14,7 @@ use crate::math::Real;
 const ONSET: f64 = 0.1;
 
 /// The normal of the plane in which a sample's friction acts.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum FrictionNormal {
     /// The gradient of the collider's distance.

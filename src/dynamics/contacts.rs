@@ -64,6 +64,11 @@ impl Model {
 }
 
 impl Simulation {
+    /// The sum of the sizes of all contact points' forces: a quick measure of how hard this instant is.
+    pub(crate) fn contact_load(&self) -> f64 {
+        self.state.motion.forces.iter().map(|force| force.norm()).sum()
+    }
+
     /// The pairs that overlap now.
     pub fn contacts(&self) -> Vec<Contact> {
         let (motion, all) = (&self.state.motion, &self.state.touches);

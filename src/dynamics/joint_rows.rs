@@ -78,6 +78,15 @@ pub fn add_joint<T: Real>(
     for &coordinate in if layout.damped { free } else { &[] } {
         joints.rows.push(rows.damper(coordinate, numbers));
     }
+    if let Some(friction) = values.friction {
+        // So firm a damper creeps by a millionth of what the load would move the mechanism in a step.
+        let (by_rate, most) = (T::of(rows.firmness(free[0])), friction * step);
+        joints.rows.push(Row {
+            by_rate,
+            bounds: [-most, most],
+            ..Row::new(Role::Friction, free[0])
+        });
+    }
     if let Some(drive) = &values.drive {
         joints.rows.push(rows.drive(drive, free[0]));
     }
@@ -120,12 +129,16 @@ impl<T: Real> JointRows<'_, T> {
         }
     }
 
+    #[inline(always)]
+    fn firmness(&self, coordinate: usize) -> f64 {
+        let lever = self.layout.lever(coordinate);
+        FIRMNESS * self.layout.mass * lever * lever
+    }
+
     /// A row that is met exactly, by its position or `by_rate`, and that last carried `load`.
     #[inline(always)]
     fn exact(&self, role: Role, coordinate: usize, load: T, by_rate: bool) -> Row<T> {
-        let (&StageContext { step, aim, .. }, lever) =
-            (self.context, self.layout.lever(coordinate));
-        let firmness = FIRMNESS * self.layout.mass * lever * lever;
+        let (&StageContext { step, aim, .. }, firmness) = (self.context, self.firmness(coordinate));
         let multiplier = load.value() * if self.layout.looped { LOOP_MEMORY * step } else { step };
         let row = Row { exact: true, multiplier, ..Row::new(role, coordinate) };
         if !by_rate {
@@ -177,7 +190,7 @@ impl<T: Real> JointRows<'_, T> {
         };
         let beyond = if row.exact { (aim.reach() - 1.0) * step } else { 0.0 };
         let (target, rate) = match inputs.targets.get(self.index) {
-            Some(&Some(target)) => (T::of(target), T::zero()),
+            Some(&Some(target)) => (-self.values.start + target, T::zero()),
             _ if model.settings.is_static() => (drive.target(end).0, T::zero()),
             _ => (drive.target(end + beyond).0, drive.target(end - 0.5 * step).1),
         };

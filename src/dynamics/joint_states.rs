@@ -12,7 +12,7 @@ use crate::math::{Dual, Real, Vec3};
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct JointState<T = f64> {
-    /// Zero at the start: a revolute joint's angle, with whole turns; a prismatic one's distance; a
+    /// From the joint's `start`, or zero: a revolute joint's angle, with whole turns; a prismatic one's distance; a
     /// planar one's two distances and angle; a ball's rotation vector. A fixed joint has none.
     pub coordinates: Vec<T>,
     /// Their rates. A ball's are the child's spin less the parent's, in the parent's frame of the joint.
@@ -58,6 +58,9 @@ impl Model {
         let error = misses.sum::<f64>().sqrt();
         if layout.kind == JointKind::Ball {
             coordinates[3..].copy_from_slice(&posture.relative.rotation_vector().to_array());
+        }
+        if let [only] = *free {
+            coordinates[only] += parameters.joints[joint].start;
         }
         let [coordinates, rates] =
             [coordinates, rates].map(|six| free.iter().map(|&k| six[k]).collect());

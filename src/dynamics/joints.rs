@@ -1,5 +1,6 @@
 //! A model's joints, and what a state keeps of them.
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::model::Model;
@@ -18,7 +19,7 @@ pub const STEADY: f64 = 1e-7;
 pub struct JointId(pub(crate) usize);
 
 /// What a joint lets its child do.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
 pub enum JointKind {
@@ -88,6 +89,9 @@ pub struct JointParameters<T> {
     pub frames: [Quat<T>; 2],
     pub arms: [Vec3<T>; 2],
     pub damping: T,
+    pub friction: Option<T>,
+    /// What users' coordinate is at the start. The limits and the targets here count from that.
+    pub start: T,
     pub limits: Option<[T; 2]>,
     pub drive: Option<DriveParameters<T>>,
     /// Of an attached vertex that is not held exactly.

@@ -13,6 +13,7 @@ mod contacts;
 mod controlled;
 #[cfg(test)]
 mod derivative_tests;
+mod distances;
 mod fixed;
 mod impacts;
 mod island;
@@ -52,7 +53,7 @@ pub use joints::{JointId, JointKind};
 pub use ledger::Ledger;
 pub use markers::MarkerId;
 pub(crate) use markers::{MarkerLayout, MarkerParameters};
-pub use model::{Analysis, BodyId, BodyKind, Integrator, Model};
+pub use model::{Analysis, BodyId, BodyKind, Concern, Integrator, Model};
 pub(crate) use model::{Custom, Layout, Settings, UNCROWDED};
 pub use observe::BodyState;
 pub(crate) use parameters::{BodyParameters, Parameters, SoftParameters, Waypoint};

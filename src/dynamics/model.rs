@@ -4,6 +4,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHasher};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::joints::JointLayout;
@@ -12,7 +13,7 @@ use super::parameters::Parameters;
 use super::units::Units;
 use crate::contact::{COARSE, ContactLaw, FINE, Pattern};
 use crate::energy::AnyPotential;
-use crate::geometry::SoftSkin;
+use crate::geometry::{Bounds, SoftSkin};
 use crate::math::{Dual, Pose, Real, Vec3};
 
 /// A scene of more dynamic bodies than this is a crowd.
@@ -25,7 +26,9 @@ pub const UNCROWDED: usize = 6;
 pub struct BodyId(pub(crate) usize);
 
 /// How a body moves.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
+)]
 #[serde(rename_all = "kebab-case")]
 pub enum BodyKind {
     /// Deforms.
@@ -48,7 +51,7 @@ impl BodyKind {
 }
 
 /// The method of fixed steps.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
 pub enum Integrator {
@@ -64,7 +67,7 @@ pub enum Integrator {
 }
 
 /// What is solved for.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
 pub enum Analysis {
@@ -136,6 +139,8 @@ pub struct Layout {
     /// The body's collision group, and those that it passes through.
     pub group: Option<u32>,
     pub ignored: Vec<u32>,
+    /// Whether it passes through everything.
+    pub ghost: bool,
 }
 
 impl Layout {
@@ -154,7 +159,7 @@ impl Layout {
     }
 
     pub fn ignores(&self, other: &Self) -> bool {
-        other.group.is_some_and(|group| self.ignored.contains(&group))
+        self.ghost || other.group.is_some_and(|group| self.ignored.contains(&group))
     }
 
     /// The nodes that have a position: a soft body's vertices, or any other's centre.
@@ -170,6 +175,15 @@ impl Layout {
 pub struct Custom {
     pub potential: Arc<dyn AnyPotential>,
     pub points: Vec<(usize, u32)>,
+}
+
+/// What a warning is about.
+#[derive(Clone, Copy, Debug)]
+pub enum Concern {
+    Unsupported,
+    Units,
+    Inertia,
+    Setting,
 }
 
 /// A checked scene, ready to simulate. It is read-only, so any number of threads can share it.
@@ -204,6 +218,8 @@ pub struct Model {
     /// For each of those, a change that is large.
     pub(crate) wrt_sizes: Vec<f64>,
     pub(crate) warnings: Vec<String>,
+    /// What each of those is about.
+    pub(crate) concerns: Vec<Concern>,
 }
 
 impl Model {
@@ -256,6 +272,20 @@ impl Model {
     /// Things about the scene that may not be what its author meant.
     pub fn warnings(&self) -> &[String] {
         &self.warnings
+    }
+
+    /// The size of the box around a body: in its own axes or, if it is soft, the world's at the start.
+    pub(crate) fn extent(&self, body: usize) -> Vec3 {
+        match self.bodies[body].kind {
+            BodyKind::Soft => Bounds::of_points(
+                self.parameters.start.positions[self.bodies[body].points()].iter().copied(),
+            ),
+            _ => Bounds::of_parts(
+                &self.parameters.bodies[body].parts,
+                &Pose::translation(Vec3::zero()),
+            ),
+        }
+        .size()
     }
 
     /// Equal for models that can take each other's states.
@@ -329,7 +359,13 @@ impl Model {
     /// Whether an ordered pair is allowed to touch.
     pub(crate) fn may_touch(&self, pair: [u32; 2]) -> bool {
         let [own, theirs] = pair.map(|body| &self.bodies[body as usize]);
-        let unlisted = || pair[0] == pair[1] || !(own.ignores(theirs) || theirs.ignores(own));
+        let unlisted = || {
+            if pair[0] == pair[1] {
+                !own.ghost
+            } else {
+                !(own.ignores(theirs) || theirs.ignores(own))
+            }
+        };
         (pair[0] != pair[1] || own.skin.is_some())
             && self.special_pairs.get(&pair).map_or_else(unlisted, Option::is_some)
     }

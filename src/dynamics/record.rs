@@ -34,6 +34,8 @@ pub struct PairRecord {
     pub impulse: Vec3,
     /// The deepest overlap.
     pub max_penetration: f64,
+    /// How long the two have been in touch.
+    pub touch_time: f64,
     /// The pair's share of the stepping time, by its share of all contact points, in seconds.
     pub seconds: f64,
 }
@@ -51,11 +53,20 @@ struct Tally {
     squared_force: f64,
     depth: f64,
     impulse: Vec3,
+    touch_time: f64,
     /// The contact points, summed over the steps.
     points: usize,
     /// One more than the last observation in which the pair touched.
     touched_until: u64,
     hit: Option<Box<Hit>>,
+}
+
+impl Tally {
+    #[inline(always)]
+    fn add_impulse(&mut self, force: Vec3, duration: f64) {
+        self.impulse += force * duration;
+        self.touch_time += duration;
+    }
 }
 
 #[derive(Clone, Debug, Default)]
@@ -118,7 +129,7 @@ impl Record {
                 pair.squared_force = force.norm_squared().at_least(pair.squared_force);
                 (pair.depth, pair.points) =
                     (depth.at_least(pair.depth), pair.points + touches.len());
-                pair.impulse += force * duration;
+                pair.add_impulse(force, duration);
                 if std::mem::replace(&mut pair.touched_until, self.observations + 1)
                     != self.observations
                 {
@@ -134,7 +145,7 @@ impl Record {
 
     pub fn add_impulses(&mut self, state: &State, duration: f64) {
         for_each_pair(state, |touches, force| {
-            self.pairs.entry(touches[0].bodies).or_default().impulse += force * duration
+            self.pairs.entry(touches[0].bodies).or_default().add_impulse(force, duration)
         });
     }
 
@@ -159,6 +170,7 @@ impl Record {
                 peak_force: pair.squared_force.sqrt(),
                 impulse: pair.impulse,
                 max_penetration: pair.depth,
+                touch_time: pair.touch_time,
                 seconds: seconds_a_point * pair.points as f64,
             };
             (bodies.map(|body| BodyId(body as usize)), record)

@@ -149,7 +149,8 @@ impl Simulation {
         self.state.time >= self.model.settings.duration && !self.needs_balance()
     }
 
-    fn needs_balance(&self) -> bool {
+    /// Whether a static analysis has yet to find the present equilibrium.
+    pub(crate) fn needs_balance(&self) -> bool {
         self.model.settings.is_static() && !self.state.balanced
     }
 

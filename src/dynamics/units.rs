@@ -1,6 +1,7 @@
 //! The units of a scene. A model works in them as they are, but for mass: its unit is the one that
 //! the unit of force gives the unit of acceleration. So only masses and defaults are converted.
 
+use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
 use serde::de::value::{Error, StrDeserializer};
 use serde::{Deserialize, Serialize};
@@ -8,7 +9,7 @@ use serde::{Deserialize, Serialize};
 macro_rules! units {
     ($(#[$doc:meta])* $name:ident { $first:ident $base:literal, $($unit:ident $symbol:literal $($alias:literal)* = $count:expr,)* }) => {
         $(#[$doc])*
-        #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+        #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
         #[non_exhaustive]
         pub enum $name {
             #[doc = $base]
@@ -88,7 +89,7 @@ units! {
 ///
 /// The four need not be consistent. Stiffness is in force over length to its exponent, a modulus in
 /// force over area, density in mass over volume, and energy in force times length.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, default)]
 #[allow(missing_docs)]
 pub struct Units {
@@ -117,6 +118,10 @@ impl Units {
             self.force.in_si_unit(),
             self.time.in_si_unit(),
         ]
+    }
+
+    pub(crate) fn energy_symbol(&self) -> String {
+        if self.is_si() { "J".into() } else { self.spell("N m") }
     }
 
     pub(crate) fn millimetre(&self) -> f64 {

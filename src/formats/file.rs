@@ -1,5 +1,5 @@
 use std::fs::File;
-use std::io::{Read, Write};
+use std::io::{BufWriter, Read, Write};
 use std::path::{Path, PathBuf};
 
 use tempfile::TempPath;
@@ -26,6 +26,11 @@ pub fn read_bytes(path: &Path) -> Result<Vec<u8>> {
         refuse!("{}: the file is over the limit of {} MiB", path.display(), LARGEST_FILE >> 20);
     }
     Ok(bytes)
+}
+
+/// Whether a name has this ending, in any letter case.
+pub fn has_ending(path: &Path, ending: &str) -> bool {
+    path.extension().is_some_and(|own| own.eq_ignore_ascii_case(ending))
 }
 
 /// A file that takes its name only once it is complete, so a failure leaves the old one as it was.
@@ -60,6 +65,15 @@ impl WholeFile {
     /// The error for a failed write to this file.
     pub(crate) fn failure(&self, error: impl std::fmt::Display) -> Error {
         Error::Output(format!("{}: cannot be written: {error}", self.path.display()))
+    }
+
+    /// Writes the whole file through a buffer, and puts it in place.
+    pub fn fill(mut self, write: impl FnOnce(&mut dyn Write) -> std::io::Result<()>) -> Result<()> {
+        let mut buffer = BufWriter::new(&mut self);
+        let written = write(&mut buffer).and_then(|()| buffer.flush());
+        drop(buffer);
+        written.map_err(|error| self.failure(error))?;
+        self.finish()
     }
 
     /// Puts the file in place.

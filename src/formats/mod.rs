@@ -1,13 +1,21 @@
 //! Readers and writers of files that other programs share.
 
 mod file;
+mod grid;
 mod mesh;
+mod mesh_writer;
+pub(crate) mod model;
+mod number;
 mod recording;
 mod sheet;
 
 pub use file::WholeFile;
-pub(crate) use file::read_text;
+pub(crate) use file::{has_ending, read_text};
+pub(crate) use grid::Grid;
 pub use mesh::MeshFile;
+pub(crate) use model::ModelFile;
+pub use number::rounded;
+pub(crate) use number::{point_text, to_digits};
 pub(crate) use recording::{COLUMNS, Timetable, csv_files};
 pub use recording::{Recording, Sample};
 pub(crate) use sheet::{Sheet, as_text};

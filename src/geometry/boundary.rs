@@ -6,7 +6,7 @@ use rustc_hash::FxHashSet;
 
 use super::distance::{MeshDistance, Voxels};
 use super::polyhedron::{Faces, Polyhedron, Tetrahedra, convex_hull};
-use super::repair::{orient, without_repeats};
+use super::repair::{Edges, orient, without_repeats};
 use super::{Bounds, Distribution, Mesh, Shape, tetrahedra};
 use crate::math::{Real, Vec3};
 
@@ -44,7 +44,8 @@ impl Boundary {
         if triangles.is_empty() {
             return Err("has no triangles".into());
         }
-        orient(&vertices, &mut triangles);
+        let edges = Edges::new(&triangles);
+        orient(&vertices, &mut triangles, &edges);
         let faces = Faces::new(vertices.len(), triangles);
         Ok(Self::new(vertices, faces, false).simplified())
     }
@@ -89,7 +90,7 @@ impl Boundary {
         if let Some(Vec3 { x, y, z }) = self.opening {
             return Err(format!(
                 "has a hole with an edge at ({x:.6}, {y:.6}, {z:.6}), so it has no inside: close the mesh, \
-                 or take its hull with `type = \"convex\"`"
+                 as `osculate check --fix` may, or take its hull with `type = \"convex\"`"
             ));
         }
         let solid = self.volume() > 1e-12 * self.half.max_abs().powi(3);

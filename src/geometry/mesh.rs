@@ -30,6 +30,8 @@ impl<T: Scalar> Simplex<T> {
 
 impl Mesh {
     pub const MOST_ELEMENTS: usize = 5_000_000;
+    /// A mesh is planar if z varies by under this share of its size.
+    pub const PLANAR: f64 = 1e-6;
 
     /// A centred unit box, each cell cut into two triangles or six tetrahedra along its diagonal.
     pub fn grid(cells: &[usize]) -> Self {

@@ -13,7 +13,7 @@ mod mesher;
 pub mod patch;
 mod points;
 mod polyhedron;
-mod repair;
+pub mod repair;
 mod samples;
 mod separation;
 mod shape;
@@ -22,7 +22,7 @@ mod tree;
 
 pub use boundary::Boundary;
 pub use bounds::Bounds;
-pub use distance::{DistanceFunction, Field, Skin, nearest_on_triangle};
+pub use distance::{DistanceFunction, Field, MeshDistance, Skin, nearest_on_triangle};
 pub use mass::Distribution;
 pub use mesh::{Mesh, Simplex};
 pub use mesher::tetrahedra;

@@ -141,6 +141,12 @@ impl Mat3 {
         let mean = self.trace() / 3.0;
         (1.5 * (*self - Self::uniform(mean)).norm_squared()).sqrt()
     }
+
+    /// The six numbers of a symmetric matrix, in VTK's order: xx, yy, zz, xy, yz, xz.
+    pub fn symmetric_parts(&self) -> [f64; 6] {
+        let [x, y, z] = self.0;
+        [x.x, y.y, z.z, x.y, y.z, x.z]
+    }
 }
 
 impl Mat3<Lanes> {

@@ -2,9 +2,10 @@
 
 use std::fmt::{Display, Formatter, Result};
 
-use super::text::{rounded, table, to_digits};
+use super::listing::Listing;
 use crate::calibrate::{Fitted, TrajectoryErrors};
 use crate::dynamics::Units;
+use crate::formats::{rounded, to_digits};
 
 impl TrajectoryErrors {
     /// Each error that there is, with its name and its unit.
@@ -22,15 +23,6 @@ impl TrajectoryErrors {
             })
             .collect()
     }
-}
-
-/// A table after an empty line, unless it has no rows.
-fn section(f: &mut Formatter, header: &[&str], rows: Vec<Vec<String>>) -> Result {
-    if rows.is_empty() {
-        return Ok(());
-    }
-    writeln!(f)?;
-    table(f, header.iter().map(|cell| cell.to_string()).collect(), rows.into_iter(), usize::MAX)
 }
 
 impl Fitted {
@@ -53,17 +45,21 @@ impl Fitted {
         ];
         cells.map(Option::unwrap_or_default).into()
     }
-}
 
-impl Display for Fitted {
-    fn fmt(&self, f: &mut Formatter) -> Result {
-        writeln!(
-            f,
+    pub(super) fn headline(&self) -> String {
+        format!(
             "Fitted in {} rollouts and {:.3} s, to a cost of {:.3e}.",
             self.rollouts, self.seconds, self.cost
-        )?;
+        )
+    }
+
+    pub(super) fn listings(&self) -> Vec<Listing> {
         let header = ["path", "value", "standard error", "95 % interval", "moves at half the step"];
-        section(f, &header, self.parameters.keys().map(|path| self.parameter_row(path)).collect())?;
+        let mut listings = vec![Listing::new(
+            "Values",
+            header,
+            self.parameters.keys().map(|path| self.parameter_row(path)),
+        )];
 
         let numbers: Vec<_> =
             (1..=self.correlations.len()).map(|number| number.to_string()).collect();
@@ -75,7 +71,7 @@ impl Display for Fitted {
         });
         let header: Vec<_> =
             ["correlation"].into_iter().chain(numbers.iter().map(String::as_str)).collect();
-        section(f, &header, rows.filter(|_| numbers.len() > 1).collect())?;
+        listings.push(Listing::new("Correlations", header, rows.filter(|_| numbers.len() > 1)));
 
         let errors = [("fitted", self.errors), ("held out", self.held_out)].into_iter().filter_map(
             |(name, errors)| {
@@ -90,7 +86,7 @@ impl Display for Fitted {
                 ])
             },
         );
-        section(f, &["recordings", "count", "mean error"], errors.collect())?;
+        listings.push(Listing::new("Errors", ["recordings", "count", "mean error"], errors));
 
         let misfits = self.misfits.iter().map(|misfit| {
             let scene = if self.other_scenes.is_empty() {
@@ -104,7 +100,20 @@ impl Display for Fitted {
                 to_digits(misfit.noise, 2),
             ]
         });
-        section(f, &["residual", "rms", "of which noise"], misfits.take(24).collect())?;
+        listings.push(Listing::new(
+            "Residuals",
+            ["residual", "rms", "of which noise"],
+            misfits.take(24),
+        ));
+        listings.retain(|listing| !listing.is_empty());
+        listings
+    }
+}
+
+impl Display for Fitted {
+    fn fmt(&self, f: &mut Formatter) -> Result {
+        writeln!(f, "{}", self.headline())?;
+        self.listings().iter().try_for_each(|listing| listing.write(f, usize::MAX))?;
 
         if let Some(restitution) = &self.restitution {
             let values: Vec<_> =

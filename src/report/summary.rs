@@ -1,6 +1,7 @@
 use indexmap::IndexMap;
 use serde::Serialize;
 
+use crate::check::Finding;
 use crate::dynamics::{
     Analysis, BodyKind, BodyState, JointId, JointKind, JointState, Ledger, Model, Simulation,
     Statistics, Units,
@@ -23,6 +24,8 @@ pub struct Summary {
     pub(super) contacts: Vec<ContactSummary>,
     pub(super) energy: Ledger,
     pub(super) coarse_impacts: Vec<ImpactSummary>,
+    #[serde(skip)]
+    pub(super) advice: Option<String>,
     pub(super) sensitivities: IndexMap<String, Sensitivities>,
 }
 
@@ -52,6 +55,7 @@ pub(super) struct ContactSummary {
     pub peak_force: f64,
     pub impulse: Numbers,
     pub max_penetration: f64,
+    pub touch_time: f64,
     pub seconds: f64,
 }
 
@@ -173,6 +177,7 @@ impl Summary {
                 peak_force: record.peak_force,
                 impulse: vector(model, record.impulse),
                 max_penetration: record.max_penetration,
+                touch_time: record.touch_time,
                 seconds: record.seconds,
             }
         });
@@ -202,6 +207,7 @@ impl Summary {
             joints: joints(model, |joint| Some(simulation.joint(joint))),
             energy: simulation.ledger(),
             coarse_impacts: coarse.collect(),
+            advice: Finding::coarse_step(simulation).map(|finding| finding.text),
             time: simulation.time(),
             setup_seconds,
             statistics: simulation.statistics(),

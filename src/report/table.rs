@@ -3,6 +3,7 @@
 use std::io::Write;
 use std::path::Path;
 
+use super::recorder::Recorder;
 use crate::dynamics::{BodyKind, BodyState, JointState, Ledger, Probe, Simulation};
 use crate::error::{Error, Result};
 use crate::formats::{COLUMNS, WholeFile, as_text};
@@ -148,6 +149,12 @@ impl Trajectory {
     }
 }
 
+impl Recorder for Trajectory {
+    fn record(&mut self, simulation: &Simulation) -> Result<()> {
+        self.add(simulation)
+    }
+}
+
 /// The file of `run --energy`: the time and the [`Ledger`].
 #[derive(Debug)]
 pub struct EnergyTable(Table);
@@ -166,6 +173,12 @@ impl EnergyTable {
     /// Puts the file in place.
     pub fn finish(self) -> Result<()> {
         self.0.finish()
+    }
+}
+
+impl Recorder for EnergyTable {
+    fn record(&mut self, simulation: &Simulation) -> Result<()> {
+        self.add(simulation)
     }
 }
 
@@ -222,12 +235,12 @@ impl StressTable {
                 let sum = corners
                     .iter()
                     .fold(Vec3::zero(), |sum, &corner| sum + vertices[corner as usize]);
-                let (centre, [x, y, z]) = (sum * (corners.len() as f64).recip(), stress.0);
+                let centre = sum * (corners.len() as f64).recip();
                 self.0.add((
                     &name,
                     number,
                     centre.to_array(),
-                    [x.x, y.y, z.z, x.y, y.z, x.z],
+                    stress.symmetric_parts(),
                     stress.von_mises(),
                 ))?;
             }

@@ -1,5 +1,6 @@
 //! The table `[[body]]`, and builders for it. A field that is `None` has its default.
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::settings::{ContactSettings, Numbers};
@@ -9,7 +10,7 @@ use crate::energy::MaterialModel;
 use crate::math::Vec3;
 
 /// What a soft body is made of.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(from = "WrittenMaterial", into = "WrittenMaterial")]
 #[non_exhaustive]
 pub struct Material {
@@ -34,7 +35,7 @@ impl Default for Material {
     }
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Serialize, Deserialize, JsonSchema)]
 #[serde(
     deny_unknown_fields,
     default,
@@ -96,7 +97,7 @@ impl Material {
 }
 
 /// Holds the vertices of a soft body that start inside a box of the world frame.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Pin {
     /// The box's lowest corner.
@@ -121,7 +122,7 @@ impl Pin {
 }
 
 /// Makes the vertices of a soft body that start inside a box of the world frame move with another body.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 #[non_exhaustive]
 pub struct Attach {
@@ -149,7 +150,7 @@ impl Attach {
 }
 
 /// A named point that moves with a body, such as one that a tracker follows.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 #[non_exhaustive]
 pub struct Marker {
@@ -160,7 +161,7 @@ pub struct Marker {
 }
 
 /// A motion that a rigid body does not have.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
 pub enum Lock {
@@ -175,7 +176,7 @@ pub enum Lock {
 }
 
 /// A scripted body's pose at one time. What it leaves out stays as in the keyframe before.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Keyframe {
     /// In seconds.
@@ -200,9 +201,9 @@ impl Keyframe {
 }
 
 macro_rules! body_table {
-    ($($(#[$doc:meta])* $field:ident: $type:ty,)*) => {
+    ($($(#[$doc:meta])* $field:ident $(| $alias:literal)?: $type:ty,)*) => {
         /// One body. Vectors are in the world frame.
-        #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+        #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
         #[serde(deny_unknown_fields)]
         #[non_exhaustive]
         pub struct Body {
@@ -217,7 +218,7 @@ macro_rules! body_table {
             /// In place of `shape`: several, each with a pose of its own.
             #[serde(default, skip_serializing_if = "Vec::is_empty")]
             pub shapes: Vec<Part>,
-            $($(#[$doc])* pub $field: Option<$type>,)*
+            $($(#[$doc])* $(#[serde(alias = $alias)])? pub $field: Option<$type>,)*
             /// Overrides the scene's contact values, key by key.
             #[serde(default, skip_serializing_if = "ContactSettings::is_empty")]
             pub contact: ContactSettings,
@@ -239,12 +240,15 @@ macro_rules! body_table {
             /// Named points that move with it.
             #[serde(default, skip_serializing_if = "Vec::is_empty")]
             pub marker: Vec<Marker>,
+            /// Shapes that pages show in place of its own. They have no mass, and touch nothing.
+            #[serde(default, skip_serializing_if = "Vec::is_empty")]
+            pub visual: Vec<Part>,
         }
 
         impl Body {
             fn new(name: &str, kind: BodyKind, shape: Shape) -> Self {
-                let (shapes, contact, pin, attach, lock, ignore, path, marker) = Default::default();
-                Self { name: name.into(), kind, shape, shapes, $($field: None,)* contact, pin, attach, lock, ignore, path, marker }
+                let (shapes, contact, pin, attach, lock, ignore, path, marker, visual) = Default::default();
+                Self { name: name.into(), kind, shape, shapes, $($field: None,)* contact, pin, attach, lock, ignore, path, marker, visual }
             }
 
             $(
@@ -263,8 +267,11 @@ body_table! {
     mass: f64,
     /// The density in kg/m³ (in the plane, kg/m²). 1000 by default.
     density: f64,
-    /// The moments of inertia about the centre of mass, along the body's axes. By default, those of a uniform solid.
+    /// The inertia about the centre of mass, in the body's axes: `[ixx, iyy, izz]`, or `[ixx, iyy, izz, ixy, ixz, iyz]`.
+    /// By default, that of a uniform solid.
     inertia: Numbers,
+    /// In the body's frame. By default, that of a uniform solid.
+    centre_of_mass | "center_of_mass": Numbers,
     /// Where the body's frame starts.
     position: Numbers,
     /// The start orientation: a quaternion `[w, x, y, z]`, or in the plane an angle.
@@ -281,6 +288,10 @@ body_table! {
     material: Material,
     /// The name of its collision group.
     group: String,
+    /// `false` lets it pass through everything.
+    collide: bool,
+    /// Its colour in pages: red, green, blue and optionally opacity, each from 0 to 1.
+    color | "colour": Numbers,
 }
 
 impl Body {
@@ -319,9 +330,14 @@ impl Body {
     }
 
     /// Its one shape, or each of its several.
-    pub(super) fn all_shapes(&self) -> impl Iterator<Item = &Shape> {
+    pub(crate) fn all_shapes(&self) -> impl Iterator<Item = &Shape> {
         let own = self.shapes.is_empty().then_some(&self.shape);
         own.into_iter().chain(self.shapes.iter().map(|part| &part.shape))
+    }
+
+    /// Whether its mass, its inertia and its centre of mass are given, so that its shapes need no volume.
+    pub(crate) fn is_weighed(&self) -> bool {
+        self.mass.is_some() && self.inertia.is_some() && self.centre_of_mass.is_some()
     }
 
     /// The key of one of [`all_shapes`](Self::all_shapes).

@@ -5,9 +5,9 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use super::check::{Checked, fault};
 use super::soft::HOLDS_NOTHING;
 use super::topology::{Form, Topology};
+use super::validate::{Checked, fault};
 use super::values::spells;
 use super::warnings::warnings;
 use super::{Analysis, Integrator, Pair, Point, Scene};
@@ -85,7 +85,8 @@ impl Scene {
                 model.tangents.iter().any(|tangents| !tangents.joints[index].damping.vanishes());
         }
         let wrt = lanes.iter().map(|shared| shared.join(",")).collect();
-        Ok(Model { wrt, wrt_sizes, warnings: warnings(self, &model, &topology), ..model })
+        let (concerns, warnings) = warnings(self, &model, &topology);
+        Ok(Model { wrt, wrt_sizes, warnings, concerns, ..model })
     }
 
     /// The physical number at a path, whether it is written in the scene or left at its default.
@@ -221,6 +222,7 @@ impl Scene {
             markers: self.marker_layouts(&bodies, &parameters.markers)?,
             keyframes,
             warnings: Vec::new(),
+            concerns: Vec::new(),
             bodies,
             parameters,
             tangents: Vec::new(),
@@ -271,6 +273,7 @@ impl Scene {
             },
             group: body.group.as_deref().map(|name| groups[name]),
             ignored: ignored.collect::<Checked<_>>()?,
+            ghost: body.collide == Some(false),
             surface: Vec::new(),
             skin: form.skin.clone(),
             halo: if form.in_penalty { halo(&values.law) } else { 0.0 },

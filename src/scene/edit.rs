@@ -23,6 +23,20 @@ impl NewValue {
     }
 }
 
+impl TryFrom<&serde_json::Value> for NewValue {
+    type Error = Error;
+
+    /// Null stands for the path's default.
+    fn try_from(value: &serde_json::Value) -> Result<Self> {
+        let written =
+            (!value.is_null()).then(|| value.serialize(toml_edit::ser::ValueSerializer::new()));
+        written
+            .transpose()
+            .map(Self)
+            .map_err(|error| Error::Input(format!("{value} is no value of a scene: {error}")))
+    }
+}
+
 macro_rules! new_value_from {
     ($($type:ty),*) => {$(
         impl From<$type> for NewValue {

@@ -1,5 +1,6 @@
 //! The table `[[joint]]`, and builders for it. A field that is `None` has its default.
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::settings::Numbers;
@@ -21,7 +22,7 @@ use crate::dynamics::JointKind;
 /// assert!((simulation.joint(hinge).drive_force + 9.81 * 0.2).abs() < 1e-6);
 /// # Ok::<(), osculate::Error>(())
 /// ```
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 #[non_exhaustive]
 pub struct Joint {
@@ -38,10 +39,14 @@ pub struct Joint {
     pub anchor: Option<Numbers>,
     /// Likewise. z by default, and x for a prismatic joint in the plane.
     pub axis: Option<Numbers>,
-    /// The least and the most of a revolute or prismatic joint's coordinate, which starts at 0.
+    /// The coordinate of a revolute or prismatic joint with the bodies where they start. 0 by default.
+    pub start: Option<f64>,
+    /// The least and the most of that coordinate.
     pub limits: Option<[f64; 2]>,
     /// The force or torque against a unit of each coordinate's rate. 0 by default.
     pub damping: Option<f64>,
+    /// The force or torque of dry friction in a revolute or prismatic joint.
+    pub friction: Option<f64>,
     /// Of a revolute or prismatic joint.
     pub drive: Option<Drive>,
     /// Whether the two bodies touch each other. They do not by default.
@@ -51,7 +56,7 @@ pub struct Joint {
 /// Pushes a joint's coordinate q towards a target, with `stiffness` (target − q) + `damping` (target′ − q′).
 ///
 /// With neither, the joint follows the target exactly, as far as `max_force` allows.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, default)]
 #[non_exhaustive]
 pub struct Drive {
@@ -66,7 +71,7 @@ pub struct Drive {
 }
 
 /// Where a drive should take its joint.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(
     untagged,
     expecting = "expected a number, or a list such as [{ time = 0, value = 0 }, { time = 1, value = 0.5 }]"
@@ -79,7 +84,7 @@ pub enum Target {
 }
 
 /// A target at one time.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 #[allow(missing_docs)]
 pub struct Setpoint {
@@ -150,5 +155,5 @@ macro_rules! joint_builders {
 
 joint_builders! {
     fixed => Fixed, revolute => Revolute, prismatic => Prismatic, ball => Ball, planar => Planar,;
-    anchor: Numbers, axis: Numbers, limits: [f64; 2], damping: f64, drive: Drive, collide: bool,
+    anchor: Numbers, axis: Numbers, start: f64, limits: [f64; 2], damping: f64, friction: f64, drive: Drive, collide: bool,
 }

@@ -2,8 +2,8 @@
 
 use rustc_hash::FxHashMap;
 
-use super::check::{Checked, Range, fault};
 use super::topology::Form;
+use super::validate::{Checked, Range, fault};
 use super::values::Seeds;
 use super::{Body, Cone, ContactModel, Pair, Scene, Shape, Units};
 use crate::contact::{

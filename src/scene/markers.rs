@@ -1,7 +1,7 @@
 //! Fastens markers to their bodies.
 
-use super::check::{Checked, fault};
 use super::topology::Topology;
+use super::validate::{Checked, fault};
 use super::values::Seeds;
 use super::{Numbers, Scene};
 use crate::dynamics::{Layout, MarkerLayout, MarkerParameters};

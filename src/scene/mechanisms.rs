@@ -1,8 +1,8 @@
 //! From a scene's joints and attached vertices to a model's.
 
-use super::check::{Checked, Range, Table, fault};
 use super::source::Fault;
 use super::topology::Topology;
+use super::validate::{Checked, Range, Table, fault};
 use super::values::Seeds;
 use super::{Joint, Scene, Target};
 use crate::dynamics::{
@@ -40,7 +40,14 @@ impl Table<'_> {
             }
         }
         self.number("damping", joint.damping, Range::AtLeast(0.0))?;
-        let given = [("limits", joint.limits.is_some()), ("drive", joint.drive.is_some())];
+        self.number("friction", joint.friction, Range::AtLeast(0.0))?;
+        self.number("start", joint.start, Range::Any)?;
+        let given = [
+            ("limits", joint.limits.is_some()),
+            ("drive", joint.drive.is_some()),
+            ("friction", joint.friction.is_some()),
+            ("start", joint.start.is_some()),
+        ];
         if let Some((key, _)) = given.iter().find(|(_, given)| *given && !one_way) {
             return self.fault(
                 key,
@@ -49,11 +56,12 @@ impl Table<'_> {
         }
         let [low, high] = joint.limits.unwrap_or([-1e20, 1e20]);
         [low, high].into_iter().try_for_each(|limit| self.number("limits", limit, Range::Any))?;
-        if !(low <= 0.0 && 0.0 <= high && low < high) {
+        let start = joint.start.unwrap_or(0.0);
+        if !(low <= start && start <= high && low < high) {
             return self.fault(
                 "limits",
                 format!(
-                    "must be [low, high] with low under high and around 0, where the joint starts, but are [{low}, {high}]"
+                    "must be [low, high] with low under high and around {start}, where the joint starts, but are [{low}, {high}]"
                 ),
             );
         }
@@ -83,11 +91,11 @@ impl Table<'_> {
                 );
             }
         }
-        let start = DriveParameters { targets, gains: None, max_force: None }.target(0.0).0;
-        if unyielding && !is_static && start.abs() > 1e-12 {
+        let first = DriveParameters { targets, gains: None, max_force: None }.target(0.0).0;
+        if unyielding && !is_static && (first - start).abs() > 1e-12 {
             return self.fault(
                 "drive.target",
-                format!("is {start} at time 0, but the joint starts at 0 and follows it exactly: start it at 0, or give the drive a `stiffness`"),
+                format!("is {first} at time 0, but the joint starts at {start} and follows it exactly: start it at {start}, or give the drive a `stiffness`"),
             );
         }
         Ok(())
@@ -161,8 +169,12 @@ impl<T: Real> Seeds<'_, T> {
             (2, _) => Vec3::axis(2),
             _ => self.joint_vector(joint, "axis", joint.axis.as_ref(), Vec3::axis(2)),
         });
+        let start = joint
+            .start
+            .map_or(T::zero(), |start| self.joint_number(joint, &["start"], T::of(start)));
         let drive = joint.drive.as_ref().map(|drive| {
-            let targets = self.targets(joint, &drive.target);
+            let mut targets = self.targets(joint, &drive.target);
+            targets.iter_mut().for_each(|(_, target)| *target -= start);
             let mut number = |key, value: Option<f64>| {
                 self.joint_number(joint, &["drive", key], T::of(value.unwrap_or(0.0)))
             };
@@ -179,9 +191,11 @@ impl<T: Real> Seeds<'_, T> {
             frames: poses.map(|(_, orientation)| orientation.inverse() * frame),
             arms: poses.map(|(centre, _)| frame.inverse().rotate(anchor - centre)),
             damping: number(&["damping"], joint.damping.unwrap_or(0.0)),
-            limits: joint
-                .limits
-                .map(|[low, high]| [number(&["limits", "0"], low), number(&["limits", "1"], high)]),
+            limits: joint.limits.map(|[low, high]| {
+                [number(&["limits", "0"], low) - start, number(&["limits", "1"], high) - start]
+            }),
+            friction: joint.friction.map(|friction| number(&["friction"], friction)),
+            start,
             drive,
             stiffness: None,
         }
@@ -269,6 +283,8 @@ impl Scene {
                 arms,
                 damping: T::zero(),
                 limits: None,
+                friction: None,
+                start: T::zero(),
                 drive: None,
                 stiffness,
             });

@@ -6,8 +6,8 @@ use std::time::SystemTime;
 
 use rustc_hash::FxHashMap;
 
-use super::check::{Checked, MOST_ELEMENTS};
 use super::topology::Form;
+use super::validate::{Checked, MOST_ELEMENTS};
 use super::values::Seeds;
 use super::{Numbers, Scene, Shape};
 use crate::dynamics::BodyKind;
@@ -83,7 +83,7 @@ fn within_limit(elements: usize) -> Result<(), String> {
 const NO_SOURCE: &str = "needs either a `file`, or `vertices` and `elements`";
 
 /// The mesh of lists of three or four vertices.
-fn written(vertices: &[Numbers], elements: &[Vec<u32>]) -> Result<MeshFile, String> {
+pub fn written(vertices: &[Numbers], elements: &[Vec<u32>]) -> Result<MeshFile, String> {
     let mut mesh = MeshFile::default();
     mesh.vertices = points(vertices);
     for (index, element) in elements.iter().enumerate() {
@@ -129,12 +129,7 @@ fn surface_of(file: MeshFile, purpose: Purpose) -> Result<Boundary, String> {
 
 /// A resolution in the units of a shape's file.
 fn cell_of(shape: &Shape, resolution: Option<f64>) -> Option<f64> {
-    match shape {
-        Shape::Mesh { scale, .. } | Shape::Convex { scale, .. } => {
-            Some(resolution? / scale.unwrap_or(1.0))
-        }
-        _ => resolution,
-    }
+    Some(resolution? / shape.scale())
 }
 
 impl Scene {

@@ -2,36 +2,43 @@
 
 mod body;
 mod build;
-mod check;
 mod custom;
 mod edit;
+mod include;
 mod joint;
 mod laws;
+mod looks;
 mod markers;
 mod mechanisms;
 mod meshes;
 mod params;
 mod parts;
+mod schema;
 mod settings;
 mod shape;
 mod soft;
 mod source;
 mod topology;
+mod validate;
 mod values;
 mod warnings;
 
 use std::sync::Arc;
 
 pub use body::{Attach, Body, Keyframe, Lock, Marker, Material, Pin};
-pub(crate) use check::Range;
 pub use custom::{CustomEnergy, Point};
 pub use edit::NewValue;
+pub use include::Include;
 pub use joint::{Drive, Joint, Setpoint, Target};
 pub(crate) use laws::range_of;
+pub(crate) use looks::{Look, Looks, Surface};
 pub use params::ContactParams;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 pub use settings::{Cone, ContactSettings, Numbers, Pair, SimulationSettings};
 pub use shape::{Part, Shape};
+pub(crate) use validate::Range;
+pub(crate) use warnings::GIANT;
 
 pub use crate::contact::ContactModel;
 pub use crate::dynamics::{Analysis, ForceUnit, Integrator, LengthUnit, MassUnit, TimeUnit, Units};
@@ -61,7 +68,7 @@ use crate::math::Vec3;
 /// assert!((slope + distance / 0.2).abs() < 1e-2);
 /// # Ok::<(), osculate::Error>(())
 /// ```
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, default)]
 pub struct Scene {
     /// Of every number in the scene, and of its results. Where these docs name an SI unit, read the scene's.
@@ -80,6 +87,14 @@ pub struct Scene {
     /// The joints, which [`JointId`]s count in order.
     #[serde(rename = "joint", skip_serializing_if = "Vec::is_empty")]
     pub joints: Vec<Joint>,
+    /// SDFormat and URDF models. Reading a scene adds their bodies and joints after its own.
+    #[serde(rename = "include", skip_serializing)]
+    includes: Vec<Include>,
+    /// Tells an editor where the JSON Schema of a JSON scene is.
+    #[serde(rename = "$schema", skip_serializing_if = "Option::is_none")]
+    schema: Option<String>,
+    #[serde(skip)]
+    included: include::Included,
     #[serde(skip)]
     energies: Vec<CustomEnergy>,
     #[serde(skip)]
@@ -192,7 +207,7 @@ impl Scene {
         self.build_with(wrt).map(Simulation::new)
     }
 
-    fn dimension(&self) -> usize {
+    pub(crate) fn dimension(&self) -> usize {
         self.simulation.dimension.unwrap_or(3)
     }
 }

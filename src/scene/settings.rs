@@ -1,5 +1,6 @@
 //! The tables `[simulation]`, `[contact]` and `[[pair]]`. A field that is `None` has its default.
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::laws::{Choices, SOLIMP, SOLREF};
@@ -7,7 +8,7 @@ use crate::contact::{ContactModel, FrictionNormal, FrictionSmoothing};
 use crate::dynamics::{Analysis, Integrator};
 
 /// A vector or a quaternion, or the one number that a rotation needs in the plane.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(untagged, expecting = "expected a number or a list of numbers")]
 pub enum Numbers {
     /// An angle, an angular velocity, a torque or a moment of inertia of a planar body.
@@ -51,7 +52,7 @@ impl From<nalgebra::UnitQuaternion<f64>> for Numbers {
 }
 
 /// Time, gravity and stepping.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, default)]
 #[non_exhaustive]
 pub struct SimulationSettings {
@@ -102,7 +103,7 @@ impl Default for SimulationSettings {
 }
 
 /// The set of forces that friction can exert.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
 pub enum Cone {
@@ -122,7 +123,7 @@ macro_rules! given {
 macro_rules! contact_table {
     ($(#[$doc:meta])* $name:ident { $($own:tt)* }) => {
         $(#[$doc])*
-        #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+        #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
         #[serde(deny_unknown_fields)]
         pub struct $name {
             $($own)*

@@ -2,12 +2,13 @@
 
 use std::path::{Path, PathBuf};
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::settings::Numbers;
 
 /// A body's geometry, centred on its frame. "Up" is z in space and y in the plane.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(tag = "type", rename_all = "kebab-case", deny_unknown_fields)]
 #[non_exhaustive]
 pub enum Shape {
@@ -53,7 +54,7 @@ pub enum Shape {
     },
     /// The convex hull of some points. It keeps their origin.
     Convex {
-        /// An OBJ, STL or legacy VTK file, relative to the scene's file.
+        /// A mesh file, relative to the scene's file.
         file: Option<PathBuf>,
         /// In place of a file: the points.
         vertices: Option<Vec<Numbers>>,
@@ -76,7 +77,7 @@ pub enum Shape {
     Parts,
     /// A surface of triangles, or tetrahedra, or in the plane a soft body's triangles. It keeps their origin.
     Mesh {
-        /// An OBJ, STL or legacy VTK file, relative to the scene's file.
+        /// A mesh file, relative to the scene's file.
         file: Option<PathBuf>,
         /// In place of a file: the vertices.
         vertices: Option<Vec<Numbers>>,
@@ -137,7 +138,7 @@ impl Shape {
         }
     }
 
-    /// The convex hull of an OBJ, STL or legacy VTK file.
+    /// The convex hull of a mesh file.
     pub fn convex_file(file: impl Into<PathBuf>) -> Self {
         Self::Convex { file: Some(file.into()), vertices: None, scale: None }
     }
@@ -158,11 +159,18 @@ impl Shape {
 
     /// This shape as a part of a body, at a position in the body's frame.
     pub fn at(self, position: impl Into<Numbers>) -> Part {
-        Part { shape: self, position: Some(position.into()), orientation: None }
+        Part { shape: self, position: Some(position.into()), orientation: None, color: None }
+    }
+
+    pub(crate) fn scale(&self) -> f64 {
+        match self {
+            Self::Mesh { scale, .. } | Self::Convex { scale, .. } => scale.unwrap_or(1.0),
+            _ => 1.0,
+        }
     }
 
     /// The file that it is read from, if any.
-    pub(super) fn file(&self) -> Option<&Path> {
+    pub(crate) fn file(&self) -> Option<&Path> {
         match self {
             Self::Mesh { file, .. } | Self::Convex { file, .. } => file.as_deref(),
             _ => None,
@@ -180,7 +188,7 @@ impl Shape {
         *self == Self::Parts
     }
 
-    /// The mesh of an OBJ, STL or legacy VTK file.
+    /// The mesh of an OBJ, STL, PLY, VTK or Gmsh file.
     pub fn mesh_file(file: impl Into<PathBuf>) -> Self {
         Self::Mesh { file: Some(file.into()), vertices: None, elements: None, scale: None }
     }
@@ -200,16 +208,19 @@ impl Shape {
 }
 
 /// One of the shapes of a body that has several.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Part {
-    /// Its keys stand beside the other two.
+    /// Its keys stand beside the others.
     #[serde(flatten)]
     pub shape: Shape,
     /// Of the shape's frame, in the body's.
     pub position: Option<Numbers>,
     /// A quaternion, or in the plane an angle.
     pub orientation: Option<Numbers>,
+    /// Its colour in pages, in place of the body's.
+    #[serde(alias = "colour")]
+    pub color: Option<Numbers>,
 }
 
 impl Part {

@@ -7,9 +7,9 @@ use std::sync::Arc;
 
 use serde_json::value::RawValue;
 
-use super::Scene;
+use super::{Include, Scene};
 use crate::error::{Error, Result, refuse, suggestion};
-use crate::formats::{WholeFile, read_text};
+use crate::formats::{MeshFile, ModelFile, WholeFile, has_ending, read_text};
 
 #[derive(Debug)]
 pub struct Source {
@@ -26,7 +26,7 @@ pub struct Fault {
 }
 
 fn is_json(path: &Path) -> bool {
-    path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("json"))
+    has_ending(path, "json")
 }
 
 /// A message of serde's, with the nearest known name put first where a name is unknown.
@@ -101,15 +101,35 @@ impl Source {
                 format!("{}: {}\n    {line}", self.at(offset), explain(error.message()))
             })
         };
-        let scene: Scene = parsed.map_err(Error::Input)?;
-        Ok(Scene { source: Some(Arc::new(self)), ..scene })
+        let mut scene = Scene { source: Some(Arc::new(self)), ..parsed.map_err(Error::Input)? };
+        for (index, include) in std::mem::take(&mut scene.includes).iter().enumerate() {
+            scene.include(include).map_err(|error| {
+                scene.report(Fault {
+                    place: format!("include.{index}"),
+                    cause: format!("cannot be included: {error}"),
+                })
+            })?;
+        }
+        Ok(scene)
     }
 }
 
 impl Scene {
-    /// Reads a scene file: JSON if its name ends in `.json`, and otherwise TOML.
+    /// Reads a scene file: JSON if its name ends in `.json`, and otherwise TOML. An SDFormat or URDF
+    /// file gives a scene that includes it alone.
     pub fn load(path: impl AsRef<Path>) -> Result<Self> {
         let path = path.as_ref();
+        if ModelFile::is_model_name(path) {
+            let mut scene = Self::default();
+            return scene.include(&Include::new(path)).map(|()| scene);
+        }
+        if MeshFile::is_mesh_name(path) || MeshFile::is_cad_name(path) {
+            MeshFile::read(path)?;
+            refuse!(
+                "{}: this is a mesh, and no scene: name it in a body's `shape`",
+                path.display()
+            );
+        }
         Source { path: path.into(), text: read_text(path)?, json: is_json(path) }.parse()
     }
 
@@ -121,6 +141,7 @@ impl Scene {
     /// Writes the scene whole, as JSON if the name ends in `.json` and otherwise as TOML.
     ///
     /// A scene that was read from TOML and changed by [`set`](Self::set) keeps its comments and layout.
+    /// If an included model was changed, or would not be found from there, its bodies are written out.
     pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
         let path = path.as_ref();
         let mut file = WholeFile::create(path)?;
@@ -134,21 +155,24 @@ impl Scene {
         }
         let mut scene = self.clone();
         let folder = |file: &Path| std::path::absolute(file).ok()?.parent()?.canonicalize().ok();
-        let shapes = self
-            .bodies
-            .iter()
-            .flat_map(|body| body.all_shapes().enumerate().map(move |shape| (body, shape)));
-        for (body, (index, shape)) in shapes {
+        let shapes = self.bodies.iter().flat_map(|body| {
+            let own =
+                body.all_shapes().enumerate().map(|(index, shape)| (body.shape_key(index), shape));
+            let visual = body
+                .visual
+                .iter()
+                .enumerate()
+                .map(|(index, part)| (format!("visual.{index}"), &part.shape));
+            own.chain(visual).map(|(key, shape)| (format!("{}.{key}.file", body.name), shape))
+        });
+        for (key, shape) in shapes {
             if let Some(mesh) = shape.file()
                 && let (Some(from), Some(to)) =
                     (folder(&self.resolve(Path::new("scene"))), folder(path))
                 && let Some(moved) = pathdiff::diff_paths(from.join(mesh), &to)
                     .filter(|_| from != to && mesh.is_relative())
             {
-                scene.set(
-                    &format!("{}.{}.file", body.name, body.shape_key(index)),
-                    moved.to_string_lossy().as_ref(),
-                )?;
+                scene.set(&key, moved.to_string_lossy().as_ref())?;
             }
         }
         let fresh =
@@ -161,7 +185,11 @@ impl Scene {
         } else {
             scene
                 .edited_source()
-                .filter(|text| Self::from_toml(text).is_ok_and(|read| read.same_as(&scene)))
+                .filter(|text| {
+                    Source { path: path.into(), text: text.clone(), json: false }
+                        .parse()
+                        .is_ok_and(|read| read.same_as(&scene))
+                })
                 .unwrap_or(fresh)
         };
         file.write_all(text.as_bytes()).map_err(|error| file.failure(error))
@@ -186,7 +214,7 @@ impl Scene {
     }
 
     /// A file that the scene names.
-    pub(super) fn resolve(&self, file: &Path) -> PathBuf {
+    pub(crate) fn resolve(&self, file: &Path) -> PathBuf {
         self.source
             .as_ref()
             .and_then(|source| source.path.parent())
@@ -207,6 +235,9 @@ impl Scene {
         }
         let edited = self.edits.iter().any(|edit| place.starts_with(&edit.place));
         let origin = match &self.source {
+            _ if let Some(origin) = self.included.origin_of(&place).filter(|_| !edited) => {
+                format!("{origin}: ")
+            }
             Some(source) if edited => format!("{}, as changed: ", source.path.display()),
             Some(source) => {
                 source

@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use super::check::{Checked, fault};
 use super::source::Fault;
+use super::validate::{Checked, fault};
 use super::values::Seeds;
 use super::{Body, ContactModel, Scene};
 use crate::dynamics::{BodyKind, UNCROWDED};
@@ -177,7 +177,9 @@ impl Scene {
                 continue;
             }
             let surface = self.surface(shape, form.field, form.resolution).map_err(at_shape)?;
-            if let Some(surface) = surface.as_ref().filter(|_| body.kind == BodyKind::Rigid) {
+            if let Some(surface) =
+                surface.as_ref().filter(|_| body.kind == BodyKind::Rigid && !body.is_weighed())
+            {
                 surface.check_encloses().map_err(at_shape)?;
             }
             form.surfaces.push(surface);

@@ -11,7 +11,7 @@ use super::{Body, Numbers, Scene, Units};
 use crate::dynamics::{BodyKind, BodyParameters, JointMemory, Motion, Parameters, Waypoint};
 
 use crate::geometry::Distribution;
-use crate::math::{Pose, Quat, Real, Vec3};
+use crate::math::{Mat3, Pose, Quat, Real, Vec3};
 
 pub const AXES: [&str; 3] = ["x", "y", "z"];
 pub const QUATERNION: [&str; 4] = ["w", "x", "y", "z"];
@@ -98,6 +98,13 @@ impl<T: Real> Seeds<'_, T> {
             .filter(|_| solids.len() == 1)
             .unwrap_or_else(|| Distribution::sum(solids));
         let (gyration, products) = solid.gyration();
+        // A given centre may be all that an open surface has.
+        let centre = match body.centre_of_mass {
+            Some(_) => {
+                self.vector(&[&body.name, "centre_of_mass"], &body.centre_of_mass, Vec3::zero())
+            }
+            None => solid.centre,
+        };
         values.mass = self.mass(body, solid.volume);
         let unit = self.units.model_mass();
         let usual = gyration * (values.mass * unit.recip());
@@ -107,10 +114,19 @@ impl<T: Real> Seeds<'_, T> {
             values.moments = Vec3::from_fn(|_| values.moments.z);
         } else if body.inertia.is_none() && !products.0.iter().all(|row| row.vanishes()) {
             values.products = Some(products * values.mass);
+        } else if let Some(&[_, _, _, xy, xz, yz]) = body.inertia.as_ref().map(Numbers::as_slice) {
+            let [xy, xz, yz] = [("3", xy), ("4", xz), ("5", yz)]
+                .map(|(key, value)| self.number(&[&body.name, "inertia"], key, value) * unit);
+            let zero = T::zero();
+            values.products = Some(Mat3([
+                Vec3::new(zero, xy, xz),
+                Vec3::new(xy, zero, yz),
+                Vec3::new(xz, yz, zero),
+            ]));
         }
-        values.centre = solid.centre;
-        let from_centre = Pose::translation(-solid.centre);
-        for part in values.parts.iter_mut().filter(|_| !solid.centre.vanishes()) {
+        values.centre = centre;
+        let from_centre = Pose::translation(-centre);
+        for part in values.parts.iter_mut().filter(|_| !centre.vanishes()) {
             part.offset =
                 Some(part.offset.map_or(from_centre, |offset| from_centre.carrying(&offset)));
         }

@@ -4,18 +4,54 @@ use std::collections::BTreeSet;
 
 use super::topology::{Form, Topology};
 use super::{Analysis, Body, ContactModel, Integrator, Numbers, Pair, Scene, Shape};
-use crate::dynamics::{BodyParameters, Model};
+use crate::dynamics::{Concern, Model};
+use crate::formats::to_digits;
 
-pub fn warnings(scene: &Scene, model: &Model, topology: &Topology) -> Vec<String> {
-    [
-        sieves(model, topology),
-        impossible_inertias(model),
-        unused_fields(scene, topology),
-        unused_settings(scene, model),
-        ghosts(scene, topology),
-        fine_meshes(scene, topology),
-    ]
-    .concat()
+/// A moving mesh of this many metres is more likely one of as many millimetres.
+pub const GIANT: f64 = 5.0;
+
+pub fn warnings(scene: &Scene, model: &Model, topology: &Topology) -> (Vec<Concern>, Vec<String>) {
+    let lists = [
+        (Concern::Unsupported, scene.included.notes.clone()),
+        (Concern::Units, giants(scene, model)),
+        (Concern::Setting, sieves(model, topology)),
+        (Concern::Inertia, impossible_inertias(model)),
+        (Concern::Setting, unused_fields(scene, topology)),
+        (Concern::Setting, unused_settings(scene, model)),
+        (Concern::Setting, ghosts(scene, topology)),
+        (Concern::Setting, fine_meshes(scene, topology)),
+    ];
+    lists
+        .into_iter()
+        .flat_map(|(concern, texts)| texts.into_iter().map(move |text| (concern, text)))
+        .unzip()
+}
+
+/// A warning for each moving body whose mesh, at no `scale`, seems to be drawn in millimetres.
+fn giants(scene: &Scene, model: &Model) -> Vec<String> {
+    let warning = |(index, body): (usize, &Body)| {
+        let unscaled = |shape: &Shape| {
+            matches!(
+                shape,
+                Shape::Mesh { file: Some(_), scale: None, .. }
+                    | Shape::Convex { file: Some(_), scale: None, .. }
+            )
+        };
+        if !body.kind.is_dynamic() || !body.all_shapes().any(unscaled) {
+            return None;
+        }
+        let [metre, kilogram, ..] = model.units.of_si();
+        let width = model.extent(index).max_abs() / metre;
+        let tonnes =
+            model.parameters.bodies[index].mass / (1e3 * kilogram * model.units.model_mass());
+        (width >= GIANT).then(|| {
+            format!(
+                "`{}` is {} m wide and weighs {} t: if its mesh is drawn in mm, give its shape `scale = {}`",
+                body.name, to_digits(width, 3), to_digits(tonnes, 3), 1e-3 * metre
+            )
+        })
+    };
+    scene.bodies.iter().enumerate().filter_map(warning).collect()
 }
 
 /// A warning if bodies under `penalty` contact pass through others for want of a distance.
@@ -131,8 +167,13 @@ fn unused_settings(scene: &Scene, model: &Model) -> Vec<String> {
 /// A warning for each body with a moment of inertia over the sum of the other two, as no real one has.
 fn impossible_inertias(model: &Model) -> Vec<String> {
     let bodies = model.bodies.iter().zip(&model.parameters.bodies);
-    let impossible = bodies.filter(|(_, BodyParameters { moments: m, .. })| {
-        2.0 * m.max_abs() > 1.01 * (m.x + m.y + m.z)
+    let impossible = bodies.filter(|(_, values)| {
+        let (inertia, mut moments) = (values.inertia(), values.moments);
+        if values.products.is_some() {
+            moments =
+                nalgebra::Matrix3::from_fn(|i, j| inertia.0[i][j]).symmetric_eigenvalues().into();
+        }
+        2.0 * moments.max_abs() > 1.01 * inertia.trace()
     });
     impossible
         .map(|(body, _)| {

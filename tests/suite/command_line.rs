@@ -247,3 +247,53 @@ fn the_exit_status_tells_bad_input_from_failed_work() {
         );
     }
 }
+
+#[test]
+fn check_fails_on_a_defective_mesh_and_fix_mends_it() {
+    let shell = Shell::new();
+    let cup = "v 0 0 0\nv 1 0 0\nv 0 1 0\nv 0 0 1\nf 1 2 4\nf 2 3 4\nf 3 1 4\n";
+    std::fs::write(shell.0.path().join("cup.obj"), cup).unwrap();
+    let (status, output, _) = shell.run("check cup.obj --json");
+    let defect = &serde_json::from_str::<Value>(&output).unwrap()["defects"][0];
+    assert_eq!((status, &defect["kind"], &defect["count"]), (1, &"open-edge".into(), &3.into()));
+    assert_eq!(
+        shell.json("check cup.obj --fix whole.ply")["fixed"]["defects"],
+        serde_json::json!([])
+    );
+    close(number(&shell.json("check whole.ply")["volume"]), 1.0 / 6.0, 1e-12);
+    for (arguments, cause) in [
+        ("cup.obj --fix cup.obj", "is an input"),
+        ("ball.toml --fix b.obj", "mends a mesh"),
+        ("a.step", "tessellate"),
+    ] {
+        let (status, _, errors) = shell.run(&format!("check {arguments}"));
+        assert!(status == 2 && errors.contains(cause), "{errors}");
+    }
+}
+
+#[test]
+fn the_contact_summary_has_the_time_in_touch_and_pages_change_no_result() {
+    let (shell, arguments) = (
+        Shell::new(),
+        "run ball.toml --set simulation.duration=0.5 --set contact.dissipation=0 --set ball.mass=1",
+    );
+    let (plain, recorded) =
+        (shell.json(arguments), shell.json(&format!("{arguments} --html b.html --vtk b")));
+    assert_eq!(plain["bodies"], recorded["bodies"]);
+    // One bounce lasts half a period of the spring.
+    close(number(&plain["contacts"][0]["touch_time"]), std::f64::consts::PI / 1e3, 0.02);
+    assert!(
+        shell
+            .run(arguments)
+            .1
+            .contains("computing (ms)   in touch (s)   deepest (m)   peak force (N)")
+    );
+}
+
+#[test]
+fn the_schema_in_the_manual_is_the_present_one() {
+    assert!(
+        Shell::new().run("schema").1 == include_str!("../../docs/scene.schema.json"),
+        "run `osculate schema > docs/scene.schema.json`"
+    );
+}

@@ -2,6 +2,7 @@
 
 mod batches;
 mod calibration;
+mod checks;
 #[cfg(feature = "cli")]
 mod command_line;
 mod common;
@@ -22,6 +23,7 @@ mod mesh_formats;
 mod mesh_writers;
 mod mesher;
 mod meshes;
+mod models;
 mod patches;
 mod penalty;
 mod robustness;

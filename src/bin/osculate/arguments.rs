@@ -3,6 +3,7 @@ use std::path::PathBuf;
 use clap::{Args, Parser, Subcommand};
 use osculate::batch::Axis;
 use osculate::calibrate::{Fit, Restitution};
+use osculate::formats::WholeFile;
 use osculate::{Error, Result, Scene, Vec3};
 
 /// A differentiable contact simulator
@@ -25,12 +26,17 @@ pub enum Command {
     Evaluate(Evaluate),
     /// Run a scene with every combination of some values
     Sweep(Sweep),
+    /// Look a mesh or a scene over for defects and slips
+    #[command(mut_arg("scene", |arg| arg.value_name("FILE").help("A mesh, a scene, or an SDFormat or URDF model")))]
+    Check(Check),
+    /// Print the JSON Schema of scene files, for editors
+    Schema,
 }
 
 #[derive(Args)]
 pub struct Common {
-    /// The scene file, in TOML or JSON
-    scene: PathBuf,
+    /// The scene file, in TOML or JSON, or an SDFormat or URDF model
+    pub scene: PathBuf,
     /// Change a value of the scene, as in contact.friction=0.3; `default` unsets it
     #[arg(long, value_name = "PATH=VALUE", help_heading = "Common options")]
     set: Vec<String>,
@@ -43,33 +49,55 @@ pub struct Common {
 }
 
 impl Common {
-    /// Refuses a table that would replace the scene, or one of the other `inputs`.
-    pub fn check_tables(&self, tables: &[&Option<PathBuf>], inputs: &[PathBuf]) -> Result<()> {
+    /// Refuses an output that cannot be written, or that would replace the scene or one of the other `inputs`.
+    /// That is better found before the work than after it.
+    pub fn check_outputs(&self, outputs: &[&Option<PathBuf>], inputs: &[PathBuf]) -> Result<()> {
         let inputs: Vec<_> = inputs
             .iter()
             .chain([&self.scene])
             .filter_map(|input| input.canonicalize().ok())
             .filter(|input| input.is_file())
             .collect();
-        match tables
-            .iter()
-            .copied()
-            .flatten()
-            .find(|table| table.canonicalize().is_ok_and(|table| inputs.contains(&table)))
-        {
-            Some(table) => {
-                Err(Error::Input(format!("{} is an input, so it is not replaced", table.display())))
+        for output in outputs.iter().copied().flatten() {
+            if output.canonicalize().is_ok_and(|output| inputs.contains(&output)) {
+                return Err(Error::Input(format!(
+                    "{} is an input, so it is not replaced",
+                    output.display()
+                )));
             }
-            None => Ok(()),
+            // Opening a pipe twice would end its reader.
+            if output.is_file() || output.is_dir() || !output.exists() {
+                WholeFile::create(output)?;
+            }
         }
+        Ok(())
+    }
+
+    /// What a page is called.
+    pub fn title(&self) -> String {
+        self.scene.file_name().unwrap_or_default().display().to_string()
+    }
+
+    /// Sets up the threads for a lone mesh.
+    pub fn start_for_mesh(&self) -> Result<()> {
+        match self.set.first() {
+            Some(setting) => {
+                Err(Error::Input(format!("--set {setting}: a mesh has no values to set")))
+            }
+            None => self.start_threads(),
+        }
+    }
+
+    fn start_threads(&self) -> Result<()> {
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(self.threads.map_or(0, usize::from));
+        pool.use_current_thread()
+            .build_global()
+            .map_err(|error| Error::Input(format!("--threads: {error}")))
     }
 
     /// Sets up the threads, and reads the scene with its changes.
     pub fn start(&self) -> Result<Scene> {
-        let pool = rayon::ThreadPoolBuilder::new().num_threads(self.threads.map_or(0, usize::from));
-        pool.use_current_thread()
-            .build_global()
-            .map_err(|error| Error::Input(format!("--threads: {error}")))?;
+        self.start_threads()?;
         let mut scene = Scene::load(&self.scene)?;
         for setting in &self.set {
             let missing = || Error::Input(format!("--set {setting}: expected PATH=VALUE"));
@@ -97,6 +125,12 @@ pub struct Run {
     /// Write the stress in each element of the soft bodies at the end, as CSV
     #[arg(long, value_name = "FILE")]
     pub stress: Option<PathBuf>,
+    /// Write a page that plays the run back
+    #[arg(long, value_name = "FILE")]
+    pub html: Option<PathBuf>,
+    /// Write a time series for ParaView, which opens its run.pvd
+    #[arg(long, value_name = "DIR")]
+    pub vtk: Option<PathBuf>,
     #[command(flatten)]
     pub common: Common,
 }
@@ -118,6 +152,9 @@ pub struct Probe {
     /// Write the table
     #[arg(long, value_name = "FILE")]
     pub csv: Option<PathBuf>,
+    /// Write a page with the energy over the signed distance
+    #[arg(long, value_name = "FILE")]
+    pub html: Option<PathBuf>,
     #[command(flatten)]
     pub common: Common,
 }
@@ -161,6 +198,9 @@ pub struct Calibrate {
     /// Write the scene with the fitted values
     #[arg(long, value_name = "FITTED.toml")]
     pub out: Option<PathBuf>,
+    /// Write a page with measured against fitted motion
+    #[arg(long, value_name = "FILE")]
+    pub html: Option<PathBuf>,
     #[command(flatten)]
     pub common: Common,
 }
@@ -195,6 +235,18 @@ pub struct Sweep {
     /// Write the rows here, and not to standard output
     #[arg(long, value_name = "FILE")]
     pub csv: Option<PathBuf>,
+    #[command(flatten)]
+    pub common: Common,
+}
+
+#[derive(Args)]
+pub struct Check {
+    /// Write the mesh without T-junctions, small holes, flat faces or mixed winding
+    #[arg(long, value_name = "OUT")]
+    pub fix: Option<PathBuf>,
+    /// Write a page that marks each finding
+    #[arg(long, value_name = "FILE")]
+    pub html: Option<PathBuf>,
     #[command(flatten)]
     pub common: Common,
 }

@@ -2,7 +2,7 @@ use std::path::{Path, PathBuf};
 
 use osculate::calibrate::{Calibration, Experiment, ImpactTarget, Restitution};
 use osculate::formats::WholeFile;
-use osculate::report::rounded;
+use osculate::report::{Page, rounded};
 use osculate::{Error, Result, Scene};
 
 use crate::arguments::{Calibrate, Evaluate};
@@ -47,8 +47,9 @@ fn beside(out: &Path, scene: &Path) -> PathBuf {
 }
 
 pub fn calibrate(arguments: &Calibrate) -> Result<()> {
-    let Calibrate { fit, body, also, starts, out, common, .. } = arguments;
+    let Calibrate { fit, body, also, starts, out, html, data, hold_out, common, .. } = arguments;
     let scene = common.start()?;
+    common.check_outputs(&[html], &[&data[..], hold_out, also.as_flattened()].concat())?;
     let mut others = indexmap::IndexMap::<&Path, Vec<PathBuf>>::new();
     also.iter().for_each(|[scene, data]| others.entry(scene).or_default().push(data.clone()));
     let scenes = others.keys().map(Scene::load).collect::<Result<Vec<_>>>()?;
@@ -106,6 +107,7 @@ pub fn calibrate(arguments: &Calibrate) -> Result<()> {
         .chain(&fitted.other_scenes)
         .zip(&outs)
         .try_for_each(|(scene, out)| scene.save(out))?;
+    html.as_deref().map_or(Ok(()), |html| Page::of_fit(&common.title(), &fitted).write(html))?;
     if fitted.interrupted { Err(Error::Interrupted) } else { printed }
 }
 

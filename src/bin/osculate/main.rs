@@ -1,6 +1,7 @@
 //! The `osculate` command.
 
 mod arguments;
+mod check;
 mod fit;
 mod interrupt;
 mod output;
@@ -12,7 +13,7 @@ use std::process::ExitCode;
 
 use arguments::{Arguments, Command};
 use clap::Parser;
-use osculate::Error;
+use osculate::{Error, Scene};
 
 fn main() -> ExitCode {
     let command = Arguments::parse().command;
@@ -25,6 +26,11 @@ fn main() -> ExitCode {
         Command::Calibrate(arguments) => fit::calibrate(&arguments),
         Command::Evaluate(arguments) => fit::evaluate(&arguments),
         Command::Sweep(arguments) => sweep::sweep(&arguments),
+        Command::Check(arguments) => match check::check(&arguments) {
+            Ok(false) => return ExitCode::FAILURE,
+            outcome => outcome.map(drop),
+        },
+        Command::Schema => output::write(&format!("{:#}\n", Scene::json_schema())),
     };
     let Err(error) = outcome else { return ExitCode::SUCCESS };
     eprintln!("error: {error}");

@@ -1,25 +1,31 @@
 use osculate::Result;
-use osculate::report::{ProbeTable, rounded};
+use osculate::report::{Page, ProbeTable, rounded};
 
 use crate::arguments::Probe;
 use crate::output::{Progress, print};
 
-pub fn probe(Probe { body, from, to, samples, csv, common }: &Probe) -> Result<()> {
+pub fn probe(Probe { body, from, to, samples, csv, html, common }: &Probe) -> Result<()> {
     let scene = common.start()?;
-    common.check_tables(&[csv], &[])?;
+    common.check_outputs(&[csv, html], &[])?;
     let (model, body) = (scene.build()?, scene.body(body)?);
     let mut table = csv.as_deref().map(ProbeTable::create).transpose()?;
-    let (progress, mut rows) = (Progress::bar(), Vec::new());
+    let (progress, mut probes) = (Progress::bar(), Vec::new());
     for index in 0..*samples {
         let fraction = f64::from(index) / f64::from((samples - 1).max(1));
         let position = *from * (1.0 - fraction) + *to * fraction;
         let probe = model.probe(body, position)?;
         table.as_mut().map_or(Ok(()), |table| table.add(position, probe))?;
-        rows.push(ProbeTable::row(position, probe));
+        probes.push((position, probe));
         progress.report(fraction, String::new);
     }
     drop(progress);
     table.map_or(Ok(()), ProbeTable::finish)?;
+    html.as_deref().map_or(Ok(()), |html| {
+        Page::of_probe(&common.title(), &model, body, &probes).write(html)
+    })?;
+
+    let rows: Vec<_> =
+        probes.iter().map(|&(position, probe)| ProbeTable::row(position, probe)).collect();
 
     let column = |(index, name): (usize, &str)| {
         (name.to_owned(), rows.iter().map(|row| row[index]).collect())

@@ -1,99 +1,70 @@
 use std::time::Instant;
 
-use osculate::report::{EnergyTable, PatchTable, StressTable, Summary, Trajectory, rounded};
-use osculate::{Error, Result, Scene, Simulation};
+use osculate::check::Finding;
+use osculate::report::{
+    EnergyTable, PatchTable, Playback, Recorder, StressTable, Summary, Trajectory, VtkSeries,
+    record,
+};
+use osculate::{Result, Scene, Simulation};
 
 use crate::arguments::Run;
 use crate::interrupt::interrupted;
 use crate::output::{Progress, print};
 
-pub fn run(arguments: &Run) -> Result<()> {
-    let started = Instant::now();
-    let scene = arguments.common.start()?;
-    let Run { csv, energy, patches, stress, common, .. } = arguments;
-    common.check_tables(&[csv, energy, patches, stress], &[])?;
-    let mut simulation = scene.simulate_with(&arguments.wrt)?;
+fn recorder(one: &mut Option<impl Recorder>) -> Option<&mut dyn Recorder> {
+    one.as_mut().map(|one| one as _)
+}
+
+pub fn run(Run { wrt, csv, energy, patches, stress, html, vtk, common }: &Run) -> Result<()> {
+    let (started, scene) = (Instant::now(), common.start()?);
+    common.check_outputs(&[csv, energy, patches, stress, html], &[])?;
+    let mut simulation = scene.simulate_with(wrt)?;
     let setup_seconds = started.elapsed().as_secs_f64();
     simulation.model().warnings().iter().for_each(|warning| eprintln!("warning: {warning}"));
-    warn_of_overlap(&simulation);
-    let mut table =
-        arguments.csv.as_ref().map(|path| Trajectory::create(path, &simulation)).transpose()?;
-    let mut ledger = arguments.energy.as_deref().map(EnergyTable::create).transpose()?;
-    let patches = arguments.patches.as_deref().map(PatchTable::create).transpose()?;
-    let stresses = arguments.stress.as_deref().map(StressTable::create).transpose()?;
+    Finding::overlaps(&simulation)
+        .iter()
+        .for_each(|overlap| eprintln!("warning: {}", overlap.text));
+    let mut table = csv.as_deref().map(|path| Trajectory::create(path, &simulation)).transpose()?;
+    let mut ledger = energy.as_deref().map(EnergyTable::create).transpose()?;
+    let patches = patches.as_deref().map(PatchTable::create).transpose()?;
+    let stresses = stress.as_deref().map(StressTable::create).transpose()?;
+    let mut playback = html.as_ref().map(|_| Playback::new(&scene, &simulation)).transpose()?;
+    let mut series =
+        vtk.as_deref().map(|folder| VtkSeries::create(folder, &scene, &simulation)).transpose()?;
 
     let (progress, duration) = (Progress::bar(), simulation.model().duration());
-    let (mut outcome, mut batch) = (Ok(()), 1);
-    while outcome.is_ok() {
-        if simulation.is_output_time() {
-            table.as_mut().map_or(Ok(()), |table| table.add(&simulation))?;
-            ledger.as_mut().map_or(Ok(()), |ledger| ledger.add(&simulation))?;
-        }
-        if simulation.is_finished() {
-            break;
-        }
-        if interrupted() {
-            outcome = Err(Error::Interrupted);
-            break;
-        }
-        // Steps run in batches of about 50 ms, so that reporting costs next to nothing.
-        let (began, mut left) = (Instant::now(), batch);
-        outcome = simulation.run_while(|simulation| {
-            left -= 1;
-            left > 0
-                && !interrupted()
-                && !((table.is_some() || ledger.is_some()) && simulation.is_output_time())
-        });
-        batch = ((0.05 * (batch - left) as f64 / began.elapsed().as_secs_f64()) as u64)
-            .clamp(1, 8 * batch.min(1 << 20));
-        progress.report(simulation.time() / duration, || {
-            format!("t = {:.3} {}", simulation.time(), scene.units.time.symbol())
-        });
-    }
+    let recorders = [
+        recorder(&mut table),
+        recorder(&mut ledger),
+        recorder(&mut playback),
+        recorder(&mut series),
+    ];
+    let outcome = record(
+        &mut simulation,
+        &mut Vec::from_iter(recorders.into_iter().flatten()),
+        |simulation| {
+            progress.report(simulation.time() / duration, || {
+                format!("t = {:.3} {}", simulation.time(), scene.units.time.symbol())
+            });
+            !interrupted()
+        },
+    );
     drop(progress);
 
     // A run that failed still gives all that it computed.
+    let page = playback
+        .map(|playback| playback.page(&common.title(), &simulation, outcome.as_ref().err()));
     let written = table
         .map_or(Ok(()), Trajectory::finish)
         .and(ledger.map_or(Ok(()), EnergyTable::finish))
         .and(patches.map_or(Ok(()), |table| table.finish(&simulation)))
-        .and(stresses.map_or(Ok(()), |table| table.finish(&simulation)));
+        .and(stresses.map_or(Ok(()), |table| table.finish(&simulation)))
+        .and(page.zip(html.as_deref()).map_or(Ok(()), |(page, path)| page.write(path)))
+        .and(series.map_or(Ok(()), |series| series.finish(&simulation)));
     let summary = Summary::new(&simulation, setup_seconds);
-    print(arguments.common.json, &summary, || summary.to_string())?;
+    print(common.json, &summary, || summary.to_string())?;
     summary.advice().inspect(|advice| eprintln!("note: {advice}"));
     outcome.and(written).and(warn_of_chaos(&scene, &simulation))
-}
-
-fn warn_of_overlap(simulation: &Simulation) {
-    let (model, length) = (simulation.model(), simulation.model().units().length);
-    if let Some((depth, bodies)) = simulation.parted_at_start() {
-        let [first, second] = bodies.map(|body| model.name(body));
-        eprintln!(
-            "warning: `{first}` starts {} {} inside `{second}`, and is moved clear",
-            rounded(depth),
-            length.symbol()
-        );
-    }
-    let overlaps: Vec<_> = simulation
-        .contacts()
-        .into_iter()
-        .filter(|contact| contact.penetration > 1e-9 * length.in_si_unit())
-        .collect();
-    let Some(deepest) = overlaps.iter().max_by(|a, b| a.penetration.total_cmp(&b.penetration))
-    else {
-        return;
-    };
-    let [first, second] = deepest.bodies.map(|body| model.name(body));
-    let others = if overlaps.len() > 1 {
-        format!(", the deepest of {} pairs", overlaps.len())
-    } else {
-        String::new()
-    };
-    eprintln!(
-        "warning: `{first}` starts {} {} inside `{second}`{others}",
-        rounded(deepest.penetration),
-        length.symbol()
-    );
 }
 
 /// Warns where 1 % of a value would, by its sensitivity, move a body farther than any has moved.

@@ -12,7 +12,7 @@ use crate::output::{Progress, write};
 
 pub fn sweep(arguments::Sweep { vary, cases, wrt, csv, common }: &arguments::Sweep) -> Result<()> {
     let (started, scene) = (Instant::now(), common.start()?);
-    common.check_tables(&[csv], cases.as_slice())?;
+    common.check_outputs(&[csv], cases.as_slice())?;
     let listed = cases.as_deref().map(|file| Axis::read(file, &scene)).transpose()?;
     let sweep = Sweep::new(listed.into_iter().chain(vary.iter().cloned()))?;
     let batch = Batch::with_sensitivities(&scene, wrt)?.until(interrupted);

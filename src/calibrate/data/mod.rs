@@ -21,4 +21,4 @@ pub(super) use restitution::Impacts;
 pub use restitution::{ImpactTarget, Restitution};
 pub(super) use shooting::Window;
 pub(super) use start::Estimated;
-pub(super) use take::{Channel, Kind, Take};
+pub(super) use take::{Channel, Kind, Subject, Take, orientation};

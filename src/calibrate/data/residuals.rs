@@ -6,6 +6,8 @@ use crate::math::{Dual, TANGENTS};
 pub struct Entry {
     /// None if it is already divided by its noise.
     pub channel: Option<u32>,
+    /// The row of its take, if it has one.
+    pub row: u32,
     pub values: [Option<f64>; 3],
 }
 
@@ -47,7 +49,7 @@ impl Residuals {
 
     /// Adds a residual over its noise, given with each group of its derivatives by values that have these `slopes`.
     pub fn add_weighted(&mut self, slopes: &[f64], residual: impl Fn(usize) -> Dual) {
-        let entry = Entry { channel: None, values: [Some(residual(0).value), None, None] };
+        let entry = Entry { channel: None, row: 0, values: [Some(residual(0).value), None, None] };
         self.add(entry, |_, column| {
             residual(column / TANGENTS).tangents[column % TANGENTS] * slopes[column]
         });

@@ -14,8 +14,8 @@ const MET: f64 = 1e-3;
 /// A restitution to reach.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Restitution {
-    value: f64,
-    speed: Option<f64>,
+    pub(crate) value: f64,
+    pub(crate) speed: Option<f64>,
 }
 
 impl Restitution {

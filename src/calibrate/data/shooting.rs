@@ -221,7 +221,7 @@ impl Window {
                     None => channel.kind.difference(&channel.subject.state(&simulation), values),
                 };
                 residuals.add(
-                    Entry { channel: Some(reading.channel), values },
+                    Entry { channel: Some(reading.channel), row: row as u32, values },
                     |component, column| {
                         let slope = slopes_of[column / TANGENTS][component]
                             .map_or(0.0, |dual| dual.tangents[column % TANGENTS]);

@@ -1,7 +1,7 @@
 //! The experiments of a fit made ready, and their residuals at any values.
 
-use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, Mutex};
 
 use nalgebra::DVector;
 use rayon::prelude::*;
@@ -156,6 +156,8 @@ pub struct Problem<'a> {
     pub held_out: Vec<usize>,
     pub channels: Vec<Channel>,
     pub rollouts: AtomicUsize,
+    /// The rollouts so far and the cost, at each report.
+    pub descent: Mutex<Vec<(usize, f64)>>,
     watch: &'a Watch<'a>,
 }
 
@@ -165,9 +167,19 @@ impl<'a> Problem<'a> {
         fits: &'a [Fit],
         watch: &'a Watch<'a>,
     ) -> Result<Self> {
-        let (setups, coordinates, takes, fitted, held_out, channels, rollouts) = Default::default();
-        let mut problem =
-            Self { setups, coordinates, takes, fitted, held_out, channels, rollouts, watch };
+        let (setups, coordinates, takes, fitted, held_out, channels, rollouts, descent) =
+            Default::default();
+        let mut problem = Self {
+            setups,
+            coordinates,
+            takes,
+            fitted,
+            held_out,
+            channels,
+            rollouts,
+            descent,
+            watch,
+        };
         experiments.iter().try_for_each(|experiment| problem.add_experiment(experiment))?;
         fits.iter().try_for_each(|fit| problem.add_fit(fit))?;
         Ok(problem)
@@ -385,7 +397,9 @@ impl<'a> Problem<'a> {
     }
 
     pub fn report(&self, solution: &Solution) {
-        (self.watch.progress)(self.rollouts.load(Ordering::Relaxed), self.plain_cost(solution));
+        let (rollouts, cost) = (self.rollouts.load(Ordering::Relaxed), self.plain_cost(solution));
+        self.descent.lock().iter_mut().for_each(|descent| descent.push((rollouts, cost)));
+        (self.watch.progress)(rollouts, cost);
     }
 }
 

@@ -1,11 +1,12 @@
 //! The materials, and their parts ψ(I, J), with I = tr FᵀF and J = det F. A planar body is in plane strain.
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::math::Scalar;
 
 /// The form of a soft body's energy density. In each, μ and λ are the small-strain Lamé constants.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
 pub enum MaterialModel {

@@ -152,6 +152,7 @@ impl Joints {
                 match row.role {
                     Role::Drive => flow.work -= taken,
                     Role::Damper => flow.damping += taken,
+                    Role::Friction => flow.friction += taken,
                     Role::Lock | Role::Limit if in_impact => flow.damping += taken,
                     _ => {}
                 }

@@ -1,4 +1,4 @@
-//! What acts on one coordinate of a joint: a lock, a limit, a drive, a spring or a damper.
+//! What acts on one coordinate of a joint: a lock, a limit, a drive, a spring, a damper or friction.
 
 use super::posture::Six;
 use crate::math::{Lanes, Real, Scalar, Vec3};
@@ -10,6 +10,7 @@ pub enum Role {
     Drive,
     Spring,
     Damper,
+    Friction,
 }
 
 /// A row's gradient is `multiplier + by_position (q − target) + by_rate (q̇ − target_rate)`, within its bounds.

@@ -17,7 +17,7 @@ use std::path::Path;
 
 use rustc_hash::FxHashMap;
 
-use super::file::read_bytes;
+use super::file::{has_ending, read_bytes};
 use crate::error::{Error, Result, refuse};
 use crate::geometry::{Bounds, Mesh};
 use crate::math::Vec3;
@@ -51,7 +51,7 @@ const CAD_ENDINGS: [&str; 4] = ["step", "stp", "iges", "igs"];
 /// assert_eq!(mesh.triangles, [[0, 1, 2], [0, 2, 3]]);
 /// # Ok::<(), osculate::Error>(())
 /// ```
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct MeshFile {
     /// Every vertex of the file, used or not. All are finite.
     pub vertices: Vec<Vec3>,
@@ -61,10 +61,6 @@ pub struct MeshFile {
     pub tetrahedra: Vec<[u32; 4]>,
     /// The line of each triangle, if the format has lines.
     lines: Vec<usize>,
-}
-
-fn has_ending(path: &Path, ending: &str) -> bool {
-    path.extension().is_some_and(|own| own.eq_ignore_ascii_case(ending))
 }
 
 fn reader_for(path: &Path) -> Result<Reader> {
@@ -82,6 +78,15 @@ fn reader_for(path: &Path) -> Result<Reader> {
 }
 
 impl MeshFile {
+    /// A mesh of these elements, whose corners must be indices of `vertices`.
+    pub(crate) fn new(
+        vertices: Vec<Vec3>,
+        triangles: Vec<[u32; 3]>,
+        tetrahedra: Vec<[u32; 4]>,
+    ) -> Self {
+        Self { vertices, triangles, tetrahedra, lines: Vec::new() }
+    }
+
     /// Reads a file in the format that its name's ending gives.
     pub fn read(path: &Path) -> Result<Self> {
         // A CAD file gets its advice even if it is too large to read.
@@ -150,7 +155,7 @@ impl MeshFile {
         mesh.drop_unused_vertices();
         if dimension == 2 {
             let size = Bounds::of_points(mesh.vertices.iter().copied()).size();
-            if size.z > 1e-6 * size.max_abs() {
+            if size.z > Mesh::PLANAR * size.max_abs() {
                 refuse!(
                     "{file}: z varies by {}, but a planar mesh must lie in the x-y plane",
                     size.z

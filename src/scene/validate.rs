@@ -105,6 +105,35 @@ impl Table<'_> {
         }
     }
 
+    fn color(&self, color: &Option<Numbers>) -> Checked {
+        match color.as_ref().map(Numbers::as_slice) {
+            None => Ok(()),
+            Some(channels @ ([_, _, _] | [_, _, _, _])) => channels
+                .iter()
+                .try_for_each(|channel| self.number("color", *channel, Range::Within(0.0, 1.0))),
+            Some(_) => {
+                self.fault("color", "must be [red, green, blue] or [red, green, blue, opacity]")
+            }
+        }
+    }
+
+    fn inertia(&self, inertia: &Option<Numbers>, turns: usize) -> Checked {
+        let Some(&[xx, yy, zz, xy, xz, yz]) =
+            inertia.as_ref().filter(|_| turns == 3).map(Numbers::as_slice)
+        else {
+            return self.numbers("inertia", inertia, turns, Range::Positive);
+        };
+        self.numbers("inertia", &Numbers::from([xx, yy, zz]), 3, Range::Positive)?;
+        let matrix = nalgebra::Matrix3::new(xx, xy, xz, xy, yy, yz, xz, yz, zz);
+        if xx * yy > xy * xy && matrix.determinant() > 0.0 {
+            return Ok(());
+        }
+        self.fault(
+            "inertia",
+            "must be positive about every axis, but its last three numbers are too large for that",
+        )
+    }
+
     fn contact(&self, prefix: &str, choices: Choices) -> Checked {
         let spatial =
             choices.model.filter(|model| model.has_fields() || *model == ContactModel::Penalty);
@@ -153,6 +182,8 @@ impl Table<'_> {
             ("force", moving(&body.force), kind.is_dynamic(), "rigid or soft"),
             ("torque", moving(&body.torque), rigid, "rigid"),
             ("inertia", body.inertia.is_some(), !soft, "rigid"),
+            ("centre_of_mass", body.centre_of_mass.is_some(), !soft, "rigid"),
+            ("visual", !body.visual.is_empty(), !soft, "not soft"),
             ("shapes", !body.shapes.is_empty(), !soft, "not soft"),
             ("material", body.material.is_some(), soft, "soft"),
             ("pin", !body.pin.is_empty(), soft, "soft"),
@@ -180,7 +211,9 @@ impl Table<'_> {
         }
         self.number("mass", body.mass, Range::Positive)?;
         self.number("density", body.density, Range::Positive)?;
-        self.numbers("inertia", &body.inertia, turns, Range::Positive)?;
+        self.inertia(&body.inertia, turns)?;
+        self.vector("centre_of_mass", &body.centre_of_mass)?;
+        self.color(&body.color)?;
         self.vector("position", &body.position)?;
         self.orientation("orientation", &body.orientation)?;
         self.vector("velocity", &body.velocity)?;
@@ -256,15 +289,22 @@ impl Table<'_> {
             }
             _ => {}
         }
-        body.all_shapes().enumerate().try_for_each(|(index, shape)| {
-            let table =
-                Table { place: &format!("{}.{}", self.place, body.shape_key(index)), ..*self };
-            if let Some(part) = body.shapes.get(index) {
+        if body.shapes.is_empty() {
+            Table { place: &format!("{}.shape", self.place), ..*self }
+                .shape(&body.shape, body.kind)?;
+        }
+        for (key, parts, kind) in
+            [("shapes", &body.shapes, body.kind), ("visual", &body.visual, BodyKind::Static)]
+        {
+            for (index, part) in parts.iter().enumerate() {
+                let table = Table { place: &format!("{}.{key}.{index}", self.place), ..*self };
                 table.vector("position", &part.position)?;
                 table.orientation("orientation", &part.orientation)?;
+                table.color(&part.color)?;
+                table.shape(&part.shape, kind)?;
             }
-            table.shape(shape, body.kind)
-        })
+        }
+        Ok(())
     }
 
     fn shape(&self, shape: &Shape, kind: BodyKind) -> Checked {
@@ -343,9 +383,19 @@ impl Table<'_> {
     }
 }
 
+impl Shape {
+    /// Whether its sizes are in range.
+    pub(super) fn is_sound(&self) -> bool {
+        Table { place: "", dimension: 3 }.shape(self, BodyKind::Static).is_ok()
+    }
+}
+
 impl Scene {
     pub(super) fn check(&self) -> Checked {
         let (settings, dimension) = (&self.simulation, self.dimension());
+        if !self.includes.is_empty() {
+            return fault("include", "is read by `Scene::load` and `Scene::from_toml` alone");
+        }
         let table = Table { place: "simulation", dimension };
         if !(2..=3).contains(&dimension) {
             return table.fault("dimension", format!("must be 2 or 3, but is {dimension}"));
