@@ -8,7 +8,8 @@ const LONGEST_ARROW = 0.42;
 /**
  * The size that a contact's force or torque stays below for most of the time in touch, so that an
  * impact does not shrink every other arrow to nothing.
- * @param {Recording} recording @param {number} offset of the vector in a contact
+ * @param {Recording} recording
+ * @param {number} offset of the vector in a contact
  */
 function typicalMagnitude(recording, offset) {
   const { times } = recording;
@@ -34,7 +35,8 @@ class ContactArrows {
   #options;
 
   /**
-   * @param {{name: string, unit: string, lengthUnit: string, color: string, offset: number, heads: number, lengthPerUnit: number}} options
+   * @param {{name: string, unit: string, lengthUnit: string, color: string, offset: number, heads:
+   *   number, lengthPerUnit: number}} options
    * @param {() => void} onChange
    */
   constructor(options, onChange) {
@@ -60,8 +62,11 @@ class ContactArrows {
 
   /**
    * Draws what acts on one body of each pair: the one in focus, or else one that moves.
-   * @param {CanvasRenderingContext2D} pen @param {Camera} camera @param {Float32Array} contacts
-   * @param {SceneBody[]} bodies @param {number | null} focus
+   * @param {CanvasRenderingContext2D} pen
+   * @param {Camera} camera
+   * @param {Float32Array} contacts
+   * @param {SceneBody[]} bodies
+   * @param {number | null} focus
    */
   draw(pen, camera, contacts, bodies, focus) {
     if (!this.#isShown) return;
@@ -93,7 +98,13 @@ class ContactArrows {
   }
 }
 
-/** The arrows of force and of torque. @param {Recording} recording @param {Scenery} scenery @param {UnitLabels} units @param {() => void} onChange */
+/**
+ * The arrows of force and of torque.
+ * @param {Recording} recording
+ * @param {Scenery} scenery
+ * @param {UnitLabels} units
+ * @param {() => void} onChange
+ */
 function forceAndTorqueArrows(recording, scenery, units, onChange) {
   const force = typicalMagnitude(recording, CONTACT.force);
   if (force === 0) return [];

@@ -5,7 +5,10 @@ class Bounds {
   low = [Infinity, Infinity, Infinity];
   high = [-Infinity, -Infinity, -Infinity];
 
-  /** Takes in points, except those that are not finite. @param {ArrayLike<number>} numbers */
+  /**
+   * Takes in points, except those that are not finite.
+   * @param {ArrayLike<number>} numbers
+   */
   add(numbers, stride = 3) {
     for (let at = 0; at + 2 < numbers.length; at += stride) {
       if (!Number.isFinite(numbers[at] + numbers[at + 1] + numbers[at + 2])) continue;
@@ -52,7 +55,10 @@ class Bounds {
     return new Bounds().add(this.low.map((x) => x - margin)).add(this.high.map((x) => x + margin));
   }
 
-  /** The nearest box within `limits`. @param {Bounds} limits */
+  /**
+   * The nearest box within `limits`.
+   * @param {Bounds} limits
+   */
   within(limits) {
     if (this.isEmpty || limits.isEmpty) return this;
     /** @param {Vector} point */

@@ -1,7 +1,10 @@
 // The page of `osculate calibrate`: the parameters, the cost's descent, and measured against fitted.
 "use strict";
 
-/** The start, the fitted value and its interval on one line. @param {ParameterData} parameter */
+/**
+ * The start, the fitted value and its interval on one line.
+ * @param {ParameterData} parameter
+ */
 function intervalBar({ start, value, interval }) {
   const values = [start, value, ...(interval ?? [])];
   const [low, high] = [quantile(values, 0), quantile(values, 1)];
@@ -59,6 +62,7 @@ function descentCard(descent) {
     yLabel: "cost",
     x: descent.map(([rollouts]) => rollouts),
     curves: [{ name: "cost", color: CURVE_COLORS[0], y: costs, dots: costs }],
+    mostDecades: 30,
     logarithmic: costs.some((cost) => cost > 0),
   });
   return element("section", "card descent", plot.root);

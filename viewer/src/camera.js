@@ -19,7 +19,10 @@ class Camera {
     this.scenery = scenery;
   }
 
-  /** Right, up and back. @returns {Vector[]} */
+  /**
+   * Right, up and back.
+   * @returns {Vector[]}
+   */
   get axes() {
     if (this.isFlat) return [0, 4, 8].map((at) => vectorAt(IDENTITY, at));
     const [cos, sin, level] = [
@@ -66,7 +69,10 @@ class Camera {
     };
   }
 
-  /** Moves, without turning, to where `bounds` fill the picture. @param {Bounds} bounds */
+  /**
+   * Moves, without turning, to where `bounds` fill the picture.
+   * @param {Bounds} bounds
+   */
   fit(bounds) {
     const [right, up, back] = this.axes;
     const slope = 0.84 * VIEW_SLOPE;
@@ -79,7 +85,10 @@ class Camera {
     this.distance = Math.max(0, ...distances) || 1;
   }
 
-  /** Turns to look at the target from a direction. @param {Vector} direction */
+  /**
+   * Turns to look at the target from a direction.
+   * @param {Vector} direction
+   */
   lookFrom([x, y, z]) {
     this.azimuth = Math.atan2(y, x);
     this.elevation = clamp(Math.atan2(z, Math.hypot(x, y)), -1.1, 1.1);
@@ -101,7 +110,11 @@ class Camera {
     );
   }
 
-  /** Scales the distance, and keeps what is at a pixel there. @param {number} factor @param {number[]} pixel */
+  /**
+   * Scales the distance, and keeps what is at a pixel there.
+   * @param {number} factor
+   * @param {number[]} pixel
+   */
   zoom(factor, [x, y]) {
     const size = this.scenery.radius || 1;
     const [across, down] = [x - this.width / 2, y - this.height / 2];

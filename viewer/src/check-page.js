@@ -41,7 +41,10 @@ class Finding {
 class CheckPage {
   /** @type {Finding | null} */
   #chosen = null;
-  /** Which of its places is ringed. @type {number | null} */
+  /**
+   * Which of its places is ringed.
+   * @type {number | null}
+   */
   #place = null;
   #placeButton = button("", "Go to the next place of this finding", () => this.#visitNextPlace());
   #findings;
@@ -99,8 +102,8 @@ class CheckPage {
         element("b", "", kind.replace(/[_-]/g, " ")),
         element("span", "unit", subject),
       ),
-      element("span", "", text),
-      element("span", "advice", advice),
+      prose(text),
+      prose(advice, "advice"),
     );
     return entry;
   }
@@ -126,7 +129,11 @@ class CheckPage {
     this.#approach(new Bounds().add(places[this.#place]), 0.03);
   }
 
-  /** Looks at a place from outside the scene. @param {Bounds} place @param {number} margin as a share of the scene */
+  /**
+   * Looks at a place from outside the scene.
+   * @param {Bounds} place
+   * @param {number} margin as a share of the scene
+   */
   #approach(place, margin) {
     const { center, radius } = this.#scenery.home;
     const outwards = subtract(place.center, center);
@@ -150,7 +157,10 @@ class CheckPage {
     return { solids, marks: marks.concat(shown.flatMap((finding) => finding.marks)) };
   }
 
-  /** Rings the place being visited, and findings too small to be seen. @param {CanvasRenderingContext2D} pen */
+  /**
+   * Rings the place being visited, and findings too small to be seen.
+   * @param {CanvasRenderingContext2D} pen
+   */
   #ringPlaces(pen) {
     const { camera } = this.#viewport;
     const project = camera.projector();

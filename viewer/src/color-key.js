@@ -4,6 +4,15 @@
 /** A frame's range is at least this share of the run's, so that rounding errors stay dark. */
 const LEAST_RANGE_SHARE = 1e-6;
 
+/**
+ * @typedef {object} ColorKeyOptions
+ * @property {string} name
+ * @property {string} unit
+ * @property {string[]} map
+ * @property {number} coverage the share of the vertices, and of the frames, that a range takes in
+ * @property {boolean} spansRun whether the range is at first the run's, and not each frame's
+ */
+
 class ColorKey {
   #isShown = true;
   #labels = [element("span", "", "0"), element("span"), element("span")];
@@ -11,16 +20,18 @@ class ColorKey {
   #stops;
   #peaks;
   #runPeak;
+  #topSign;
 
   /**
-   * @param {{name: string, unit: string, map: string[], peaks: number[], spansRun: boolean}} options
-   *   `peaks` has each frame's largest value; `spansRun` chooses their largest as the range at first
+   * @param {Float32Array[]} frames the vertices of each, with their values
+   * @param {ColorKeyOptions} options
    * @param {() => void} onChange
    */
-  constructor({ name, unit, map, peaks, spansRun }, onChange) {
+  constructor(frames, { name, unit, map, coverage, spansRun }, onChange) {
     this.#stops = map.flatMap(parseColor);
-    this.#peaks = peaks;
-    this.#runPeak = quantile(peaks, 1);
+    this.#peaks = frames.map((vertices) => valueQuantile(vertices, coverage));
+    this.#runPeak = Math.max(quantile(this.#peaks, coverage), quantile(this.#peaks, 1) / 4);
+    this.#topSign = coverage < 1 ? "≥ " : "";
     this.#spansRun = spansRun;
     const bar = element("div", "color-bar");
     bar.style.background = `linear-gradient(to right, ${map.join()})`;
@@ -40,13 +51,16 @@ class ColorKey {
     this.root = element("div", "key", head, bar, ticks);
   }
 
-  /** Labels the legend for a frame, and gives its scale unless it is hidden. @param {number} frame */
+  /**
+   * Labels the legend for a frame, and gives its scale unless it is hidden.
+   * @param {number} frame
+   */
   scaleAt(frame) {
     const top = this.#spansRun
       ? this.#runPeak
       : this.#peaks[frame] && Math.max(this.#peaks[frame], LEAST_RANGE_SHARE * this.#runPeak);
     setText(this.#labels[1], top > 0 ? formatNumber(top / 2) : "");
-    setText(this.#labels[2], top > 0 ? formatNumber(top) : "–");
+    setText(this.#labels[2], top > 0 ? this.#topSign + formatNumber(top) : "–");
     return this.#isShown ? { stops: this.#stops, top: top || 1 } : undefined;
   }
 }

@@ -18,13 +18,13 @@ const TORQUE_COLOR = "#1d4ed8";
 const SEVERITY_COLORS = { error: "#e02424", warning: "#f08c00", note: "#2563eb" };
 
 // Bodies are pale, so that patches, arrows and faults stand out.
-const BODY_COLORS = ["#86aedb", "#8fc7b4", "#dcc394", "#b0a5d6", "#93c3d4", "#b5c795"].map(
+const BODY_COLORS = ["#86aedb", "#8fc7b4", "#c2b8ab", "#b0a5d6", "#93c3d4", "#b5c795"].map(
   parseColor,
 );
 const STATIC_COLOR = parseColor("#c9ced6");
 const SCRIPTED_COLOR = parseColor("#939eb0");
 const FAULT_COLOR = parseColor("#f25c54");
 
-// Six evenly spaced stops each, as the shaders expect: of the maps plasma and viridis.
+// Six evenly spaced stops each, as the shaders expect.
 const PRESSURE_MAP = ["#0d0887", "#6a00a8", "#b12a90", "#e16462", "#fca636", "#f0f921"];
-const STRESS_MAP = ["#440154", "#414487", "#2a788e", "#22a884", "#7ad151", "#fde725"];
+const STRESS_MAP = ["#4763b8", "#3f9ad0", "#3dbfa3", "#9bd65a", "#f7d23e", "#ee6a2c"];

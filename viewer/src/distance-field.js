@@ -17,7 +17,11 @@ class DistanceField {
     this.size = [0, 1].map((axis) => grid.max[axis] - grid.min[axis]);
   }
 
-  /** The distance at shares of the way from `min` to `max`. @param {number} across @param {number} up */
+  /**
+   * The distance at shares of the way from `min` to `max`.
+   * @param {number} across
+   * @param {number} up
+   */
   at(across, up) {
     const { width, height } = this.grid;
     const [x, y] = [across * (width - 1), up * (height - 1)];
@@ -30,7 +34,11 @@ class DistanceField {
     );
   }
 
-  /** A picture of the whole grid. @param {number} pixelSize @param {Shading} shading */
+  /**
+   * A picture of the whole grid.
+   * @param {number} pixelSize
+   * @param {Shading} shading
+   */
   picture(pixelSize, shading) {
     const [width, height] = this.size.map((size) => clamp(Math.round(size / pixelSize), 1, 2400));
     const image = new ImageData(width, height);
@@ -52,7 +60,12 @@ class DistanceField {
   }
 }
 
-/** Colour by distance, with contours and a dark surface. @param {DistanceField} field @param {number} pixelSize @returns {Shading} */
+/**
+ * Colour by distance, with contours and a dark surface.
+ * @param {DistanceField} field
+ * @param {number} pixelSize
+ * @returns {Shading}
+ */
 function contourShading({ lowest, highest, contourSpacing }, pixelSize) {
   const [inside, outside] = [FIELD_COLORS.inside, FIELD_COLORS.outside].map((ramp) =>
     ramp.map(parseColor),
@@ -73,7 +86,11 @@ function contourShading({ lowest, highest, contourSpacing }, pixelSize) {
   };
 }
 
-/** A pale inside and a strong surface. @param {number} pixelSize @returns {Shading} */
+/**
+ * A pale inside and a strong surface.
+ * @param {number} pixelSize
+ * @returns {Shading}
+ */
 function silhouetteShading(pixelSize) {
   const [red, green, blue] = parseColor(PROBED_COLOR);
   return (distance) => [

@@ -3,13 +3,28 @@
 
 /**
  * @template {keyof HTMLElementTagNameMap} Tag
- * @param {Tag} tag @param {string} className @param {(Node | string)[]} children
+ * @param {Tag} tag
+ * @param {string} className
+ * @param {(Node | string)[]} children
  */
 function element(tag, className = "", ...children) {
   const made = document.createElement(tag);
   if (className) made.className = className;
   made.append(...children);
   return made;
+}
+
+/**
+ * A message of the program's, with what it has between backticks set as code.
+ * @param {string} text
+ */
+function prose(text, className = "") {
+  const pieces = text.split(/`([^`]+)`/);
+  return element(
+    "span",
+    `prose ${className}`,
+    ...pieces.map((piece, i) => (i % 2 ? element("code", "", piece) : piece)),
+  );
 }
 
 /** @param {string} title @param {Node[]} children */
@@ -32,7 +47,9 @@ function setPressed(target, pressed) {
 
 /**
  * A button that stays down.
- * @param {string} text @param {string} hint @param {boolean} pressed
+ * @param {string} text
+ * @param {string} hint
+ * @param {boolean} pressed
  * @param {(pressed: boolean) => void} onChange
  */
 function toggle(text, hint, pressed, onChange) {
@@ -55,7 +72,10 @@ function menu(label, choices, onChange) {
 }
 
 /**
- * @param {string} label @param {number} low @param {number} high @param {number} value
+ * @param {string} label
+ * @param {number} low
+ * @param {number} high
+ * @param {number} value
  * @param {(value: number) => void} onInput
  */
 function slider(label, low, high, value, onInput) {
@@ -72,12 +92,19 @@ function swatch(color) {
   return made;
 }
 
-/** Leaves the layout alone when the text is the same. @param {HTMLElement} target @param {string} text */
+/**
+ * Leaves the layout alone when the text is the same.
+ * @param {HTMLElement} target
+ * @param {string} text
+ */
 function setText(target, text) {
   if (target.textContent !== text) target.textContent = text;
 }
 
-/** Gives a canvas one pixel for each of the screen's. @param {HTMLCanvasElement} canvas */
+/**
+ * Gives a canvas one pixel for each of the screen's.
+ * @param {HTMLCanvasElement} canvas
+ */
 function matchScreenPixels(canvas) {
   const ratio = Math.min(window.devicePixelRatio, 2);
   const [width, height] = [canvas.clientWidth, canvas.clientHeight].map((size) =>
@@ -90,7 +117,10 @@ function matchScreenPixels(canvas) {
 /** @param {HTMLCanvasElement} canvas */
 const penOf = (canvas) => /** @type {CanvasRenderingContext2D} */ (canvas.getContext("2d"));
 
-/** Clears a canvas, for drawing in CSS pixels. @param {HTMLCanvasElement} canvas */
+/**
+ * Clears a canvas, for drawing in CSS pixels.
+ * @param {HTMLCanvasElement} canvas
+ */
 function freshPen(canvas) {
   const ratio = matchScreenPixels(canvas);
   const pen = penOf(canvas);
@@ -101,7 +131,11 @@ function freshPen(canvas) {
   return pen;
 }
 
-/** Follows a press and the drag after it. @param {HTMLElement} target @param {(x: number, y: number) => void} onPoint */
+/**
+ * Follows a press and the drag after it.
+ * @param {HTMLElement} target
+ * @param {(x: number, y: number) => void} onPoint
+ */
 function onPressOrDrag(target, onPoint) {
   target.addEventListener("pointerdown", (event) => {
     if (event.button !== 0) return;

@@ -10,7 +10,10 @@ const MOST_SMOOTHED_VALENCE = 64;
 class Geometry {
   /** @type {Float32Array | null} */
   normals = null;
-  /** Pairs of vertices: the creases, or in 2D the boundary. @type {Uint32Array} */
+  /**
+   * Pairs of vertices: the creases, or in 2D the boundary.
+   * @type {Uint32Array}
+   */
   outline = new Uint32Array();
 
   /**
@@ -34,13 +37,19 @@ class Geometry {
   }
 }
 
-/** The next place in a list of triangles' vertices, round the same triangle. @param {number} corner */
+/**
+ * The next place in a list of triangles' vertices, round the same triangle.
+ * @param {number} corner
+ */
 const nextCorner = (corner) => (corner % 3 === 2 ? corner - 2 : corner + 1);
 
 /** @param {number} length */
 const countingUp = (length) => new Uint32Array(length).map((_, i) => i);
 
-/** For each vertex, the corners that lie at it. @param {Uint32Array} triangles */
+/**
+ * For each vertex, the corners that lie at it.
+ * @param {Uint32Array} triangles
+ */
 function cornersByVertex(triangles) {
   /** @type {number[][]} */
   const corners = [];
@@ -50,7 +59,8 @@ function cornersByVertex(triangles) {
 
 /**
  * The sides, as pairs of corners, that `keep` takes given the face across them.
- * @param {Uint32Array} triangles @param {number[][]} cornersAt
+ * @param {Uint32Array} triangles
+ * @param {number[][]} cornersAt
  * @param {(face: number, neighbor: number | null) => boolean} keep
  */
 function sidesWhere(triangles, cornersAt, keep) {
@@ -71,7 +81,11 @@ function sidesWhere(triangles, cornersAt, keep) {
   return Uint32Array.from(sides);
 }
 
-/** A mesh in the plane, outlined at its boundary. @param {Float32Array} vertices @param {Uint32Array} triangles */
+/**
+ * A mesh in the plane, outlined at its boundary.
+ * @param {Float32Array} vertices
+ * @param {Uint32Array} triangles
+ */
 function flatGeometry(vertices, triangles, stride = 3) {
   const geometry = new Geometry(vertices, triangles, stride);
   if (triangles.length > 3 * MOST_SMOOTHED_TRIANGLES) return geometry;
@@ -84,7 +98,11 @@ function flatGeometry(vertices, triangles, stride = 3) {
   return geometry;
 }
 
-/** A surface in space, outlined at its creases. @param {Float32Array} vertices @param {Uint32Array} triangles */
+/**
+ * A surface in space, outlined at its creases.
+ * @param {Float32Array} vertices
+ * @param {Uint32Array} triangles
+ */
 function surfaceGeometry(vertices, triangles) {
   if (triangles.length === 0 || triangles.length > 3 * MOST_SMOOTHED_TRIANGLES) {
     return new Geometry(vertices, triangles);
@@ -129,7 +147,9 @@ function surfaceGeometry(vertices, triangles) {
 
 /**
  * What stands for a half-space: a square of its surface, or in 2D a rectangle below its line.
- * @param {number} dimension @param {Vector} center in its own frame @param {number} reach
+ * @param {number} dimension
+ * @param {Vector} center in its own frame
+ * @param {number} reach
  */
 function planeGeometry(dimension, [x, y], reach) {
   const [near, far] = dimension === 2 ? [-reach, 0] : [y - reach, y + reach];

@@ -3,7 +3,10 @@
 
 /** @param {HTMLElement} surface @param {Camera} camera @param {() => void} onMove */
 function steerByGestures(surface, camera, onMove) {
-  /** The last place of each pointer that is down. @type {Map<number, number[]>} */
+  /**
+   * The last place of each pointer that is down.
+   * @type {Map<number, number[]>}
+   */
   const pointers = new Map();
 
   surface.addEventListener("contextmenu", (event) => event.preventDefault());

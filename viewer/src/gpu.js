@@ -7,7 +7,11 @@ class ShaderProgram {
   /** @type {Map<string, {type: number, location: WebGLUniformLocation | null}>} */
   #uniforms = new Map();
 
-  /** @param {WebGL2RenderingContext} gl @param {string} vertexSource @param {string} fragmentSource */
+  /**
+   * @param {WebGL2RenderingContext} gl
+   * @param {string} vertexSource
+   * @param {string} fragmentSource
+   */
   constructor(gl, vertexSource, fragmentSource) {
     this.#gl = gl;
     const program = (this.#program = gl.createProgram());
@@ -31,7 +35,10 @@ class ShaderProgram {
     }
   }
 
-  /** Makes this the current program and sets uniforms. @param {Record<string, number | boolean | number[]>} values */
+  /**
+   * Makes this the current program and sets uniforms.
+   * @param {Record<string, number | boolean | number[]>} values
+   */
   use(values) {
     const gl = this.#gl;
     gl.useProgram(this.#program);
@@ -82,7 +89,10 @@ class GpuGeometry {
     gl.drawElements(list === "triangles" ? gl.TRIANGLES : gl.LINES, length, gl.UNSIGNED_INT, 0);
   }
 
-  /** Draws the vertices as dots, or two by two as segments. @param {1 | 2} verticesEach */
+  /**
+   * Draws the vertices as dots, or two by two as segments.
+   * @param {1 | 2} verticesEach
+   */
   drawStrokes(verticesEach) {
     const gl = this.#gl;
     const { vertices, stride } = this.#geometry;
@@ -95,7 +105,9 @@ class GpuGeometry {
 
   /**
    * Binds a buffer, fills it if `source` is another array than last time, and gives its length.
-   * @param {string} name @param {number} target @param {Float32Array | Uint32Array} source
+   * @param {string} name
+   * @param {number} target
+   * @param {Float32Array | Uint32Array} source
    */
   #bind(name, target, source, contents = () => source) {
     const gl = this.#gl;
@@ -110,7 +122,10 @@ class GpuGeometry {
   }
 
   /**
-   * @param {number} index @param {number} size @param {number} stride @param {number} offset in numbers
+   * @param {number} index
+   * @param {number} size
+   * @param {number} stride
+   * @param {number} offset in numbers
    * @param {number} divisor
    */
   #pointAttribute(index, size, stride, offset, divisor) {

@@ -2,10 +2,15 @@
 "use strict";
 
 const MOST_NAMED_PAIRS = 4;
+/** An entry of the ledger that stays below this share of the largest is rounding error. */
+const LEAST_ENERGY_SHARE = 1e-12;
 
 /**
- * A curve for each of the pairs with the largest impulse, and one for the largest value of the rest.
- * @param {Recording} recording @param {BodyData[]} bodies @param {number | null} focus
+ * A curve for each of the pairs with the largest impulse, and one for the largest value of the
+ * rest.
+ * @param {Recording} recording
+ * @param {BodyData[]} bodies
+ * @param {number | null} focus
  * @returns {{force: Curve[], penetration: Curve[]}}
  */
 function contactCurves(recording, bodies, focus) {
@@ -29,8 +34,7 @@ function contactCurves(recording, bodies, focus) {
     name: `${bodies[Math.floor(pair / bodies.length)].name} · ${bodies[pair % bodies.length].name}`,
     color: CURVE_COLORS[rank],
   }));
-  if (named !== ranked)
-    labels.push({ name: `largest of ${ranked.length - named.length} others`, color: REST_COLOR });
+  if (named !== ranked) labels.push({ name: "max of rest", color: REST_COLOR });
 
   const zeros = () => labels.map((label) => ({ ...label, y: new Float32Array(times.length) }));
   const [force, penetration] = [zeros(), zeros()];
@@ -46,13 +50,22 @@ function contactCurves(recording, bodies, focus) {
   return { force, penetration };
 }
 
-/** The ledger's entries that are not always zero. @param {RunData} data @returns {Curve[]} */
+/**
+ * The ledger's entries that are not always zero.
+ * @param {RunData} data
+ * @returns {Curve[]}
+ */
 function energyCurves({ energy_names, frames }) {
-  return energy_names
-    .map((name, entry) => ({
-      name,
-      color: CURVE_COLORS[entry % CURVE_COLORS.length],
-      y: frames.map((frame) => frame.energy[entry] ?? null),
-    }))
-    .filter(({ y }) => y.some(Boolean));
+  const curves = energy_names.map((name, entry) => ({
+    name,
+    color: CURVE_COLORS[entry % CURVE_COLORS.length],
+    y: frames.map((frame) => frame.energy[entry] ?? null),
+  }));
+  const peaks = curves.map(({ y }) =>
+    quantile(
+      y.map((value) => Math.abs(value ?? 0)),
+      1,
+    ),
+  );
+  return curves.filter((_, entry) => peaks[entry] > LEAST_ENERGY_SHARE * Math.max(...peaks));
 }

@@ -22,13 +22,21 @@ const clamp = (value, low, high) => Math.min(Math.max(value, low), high);
 /** @param {number} from @param {number} to @param {number} share */
 const mix = (from, to, share) => from + (to - from) * share;
 
-/** The finite value that `share` of them lie below, or 0. @param {number[]} values @param {number} share */
+/**
+ * The finite value that `share` of them lie below, or 0.
+ * @param {number[]} values
+ * @param {number} share
+ */
 function quantile(values, share) {
   const sorted = Float64Array.from(values.filter(Number.isFinite)).sort();
   return sorted[Math.min(Math.floor(share * sorted.length), sorted.length - 1)] ?? 0;
 }
 
-/** The last index whose value is at most `value`, or 0. @param {number[]} sorted @param {number} value */
+/**
+ * The last index whose value is at most `value`, or 0.
+ * @param {number[]} sorted
+ * @param {number} value
+ */
 function indexAtOrBefore(sorted, value) {
   let [low, high] = [0, sorted.length - 1];
   while (low < high) {
@@ -54,13 +62,21 @@ function formatNumber(value, digits = 3) {
   return (plain ? String(rounded) : rounded.toExponential().replace("+", "")).replaceAll("-", "−");
 }
 
-/** The least of 1, 2 or 5 times a power of ten that is at least `size`. @param {number} size */
+/**
+ * The least of 1, 2 or 5 times a power of ten that is at least `size`.
+ * @param {number} size
+ */
 function roundStep(size) {
   const power = 10 ** Math.floor(Math.log10(size));
   return power * ([1, 2, 5].find((factor) => factor * power >= size) ?? 10);
 }
 
-/** About `count` round values in a range. @param {number} low @param {number} high @param {number} count */
+/**
+ * About `count` round values in a range.
+ * @param {number} low
+ * @param {number} high
+ * @param {number} count
+ */
 function roundTicks(low, high, count) {
   const step = roundStep((high - low) / Math.max(count, 2));
   const first = Math.ceil(low / step - 1e-9);

@@ -3,8 +3,11 @@
 
 /**
  * Adds an arrow's outline to a path.
- * @param {CanvasRenderingContext2D} pen @param {number[]} tail @param {number[]} tip
- * @param {number} thickness @param {number} heads
+ * @param {CanvasRenderingContext2D} pen
+ * @param {number[]} tail
+ * @param {number[]} tip
+ * @param {number} thickness
+ * @param {number} heads
  */
 function traceArrow(pen, [x, y], tip, thickness, heads) {
   const size = Math.hypot(tip[0] - x, tip[1] - y);
@@ -25,7 +28,9 @@ function traceArrow(pen, [x, y], tip, thickness, heads) {
 
 /**
  * Adds to a path an arrow along the line of sight of a 2D view, as an arc that shows its turn.
- * @param {CanvasRenderingContext2D} pen @param {number[]} center @param {number} radius
+ * @param {CanvasRenderingContext2D} pen
+ * @param {number[]} center
+ * @param {number} radius
  * @param {number} turn 1 for anticlockwise, -1 for clockwise
  */
 function traceTurningArrow(pen, [x, y], radius, turn) {
@@ -39,7 +44,11 @@ function traceTurningArrow(pen, [x, y], radius, turn) {
   pen.closePath();
 }
 
-/** Fills the current path, with a pale rim. @param {CanvasRenderingContext2D} pen @param {string} color */
+/**
+ * Fills the current path, with a pale rim.
+ * @param {CanvasRenderingContext2D} pen
+ * @param {string} color
+ */
 function fillWithRim(pen, color) {
   pen.strokeStyle = "#ffffffc0";
   pen.lineWidth = 1.6;
@@ -48,7 +57,13 @@ function fillWithRim(pen, color) {
   pen.fill();
 }
 
-/** A name on a flag above a pixel. @param {CanvasRenderingContext2D} pen @param {number[]} pixel @param {string} text @param {string} color */
+/**
+ * A name on a flag above a pixel.
+ * @param {CanvasRenderingContext2D} pen
+ * @param {number[]} pixel
+ * @param {string} text
+ * @param {string} color
+ */
 function drawFlag(pen, [x, y], text, color) {
   const width = Math.min(pen.measureText(text).width, 200) + 12;
   pen.beginPath();
@@ -61,7 +76,12 @@ function drawFlag(pen, [x, y], text, color) {
   pen.fillText(text, x, y - 34, 200);
 }
 
-/** The world's axes and a ruler, in the lower left corner. @param {CanvasRenderingContext2D} pen @param {Camera} camera @param {string} unit */
+/**
+ * The world's axes and a ruler, in the lower left corner.
+ * @param {CanvasRenderingContext2D} pen
+ * @param {Camera} camera
+ * @param {string} unit
+ */
 function drawBearings(pen, camera, unit) {
   const [right, up] = camera.axes;
   const [x, y] = [34, camera.height - 32];

@@ -43,7 +43,10 @@ class Player {
     return nearestIndex(this.#times, this.time);
   }
 
-  /** Pauses at the frame nearest to a time. @param {number} time */
+  /**
+   * Pauses at the frame nearest to a time.
+   * @param {number} time
+   */
   seek(time) {
     this.time = time;
     this.#setPlaying(false);

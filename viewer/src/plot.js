@@ -17,12 +17,13 @@
  * @property {number[]} x
  * @property {Curve[]} curves
  * @property {boolean} [logarithmic] given if the user may choose; the choice at first
+ * @property {number} [mostDecades] of a logarithmic scale
  * @property {(x: number) => void} [onSeek] called on a press or drag
- * @property {(span: number[] | null) => void} [onZoom] called in place of `setSpan`, to zoom several plots
+ * @property {(span: number[] | null) => void} [onZoom] called in place of `setSpan`, to zoom
+ *   several plots
  */
 
 const PLOT_MARGIN = { left: 50, right: 12, top: 7, bottom: 19 };
-const MOST_DECADES = 8;
 const MOST_DOTS = 3000;
 
 class Plot {
@@ -136,9 +137,12 @@ class Plot {
     });
   }
 
-  /** The scale that holds the visible values. @param {Curve[]} curves */
+  /**
+   * The scale that holds the visible values.
+   * @param {Curve[]} curves
+   */
   #verticalAxis(curves) {
-    const { x, logarithmic } = this.#options;
+    const { x, logarithmic, mostDecades = 8 } = this.#options;
     const [left, right] = this.#span;
     /** @param {number} value */
     const scaled = (value) => (logarithmic ? Math.log10(Math.max(value, 0)) : value);
@@ -151,8 +155,8 @@ class Plot {
         [low, high] = [Math.min(low, value), Math.max(high, value)];
       }
     }
-    if (low > high) [low, high] = [0, 1];
-    if (logarithmic) low = Math.max(low, high - MOST_DECADES);
+    if (low > high || (low === 0 && high === 0)) [low, high] = [0, 1];
+    if (logarithmic) low = Math.max(low, high - mostDecades);
     const size = Math.max(Math.abs(low), Math.abs(high));
     const padding = high - low > 1e-6 * size ? (high - low) * 0.05 : size * 0.1 || 1;
     [low, high] = [low - padding, high + padding];
@@ -193,7 +197,11 @@ class Plot {
     if (this.#cursorIndex !== null) this.setCursor(this.#cursorIndex);
   }
 
-  /** @param {CanvasRenderingContext2D} pen @param {number[]} ticks @param {(y: number) => number} down */
+  /**
+   * @param {CanvasRenderingContext2D} pen
+   * @param {number[]} ticks
+   * @param {(y: number) => number} down
+   */
   #drawGrid(pen, ticks, down) {
     const { left, top } = PLOT_MARGIN;
     const { width, height } = this.#area;
@@ -209,7 +217,11 @@ class Plot {
     for (const x of xTicks) pen.fillText(formatNumber(x, 9), this.#across(x), top + height + 11);
   }
 
-  /** @param {CanvasRenderingContext2D} pen @param {Curve} curve @param {(y: number) => number} down */
+  /**
+   * @param {CanvasRenderingContext2D} pen
+   * @param {Curve} curve
+   * @param {(y: number) => number} down
+   */
   #drawLine(pen, { y, color }, down) {
     pen.strokeStyle = color;
     pen.lineWidth = 1.5;
@@ -226,7 +238,11 @@ class Plot {
     pen.stroke();
   }
 
-  /** @param {CanvasRenderingContext2D} pen @param {Curve} curve @param {(y: number) => number} down */
+  /**
+   * @param {CanvasRenderingContext2D} pen
+   * @param {Curve} curve
+   * @param {(y: number) => number} down
+   */
   #drawDots(pen, { dots = [], color }, down) {
     const [low, high] = this.#span;
     const { x } = this.#options;
@@ -245,7 +261,10 @@ class Plot {
   }
 }
 
-/** Plots that share their x, and zoom together. @param {PlotOptions[]} options */
+/**
+ * Plots that share their x, and zoom together.
+ * @param {PlotOptions[]} options
+ */
 function linkedPlots(options) {
   /** @type {Plot[]} */
   const plots = options.map(

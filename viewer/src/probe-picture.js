@@ -7,7 +7,10 @@ const ENERGY_COLOR = "#ea7317";
 class ProbePicture {
   canvas = element("canvas", "field");
   #sample = 0;
-  /** The pictures of the two fields, at the canvas's present size. @type {HTMLCanvasElement[]} */
+  /**
+   * The pictures of the two fields, at the canvas's present size.
+   * @type {HTMLCanvasElement[]}
+   */
   #layers = [];
   #pixelSize = 0;
   #corner = [0, 0];
@@ -92,7 +95,7 @@ class ProbePicture {
       pen.fillText(formatNumber(v, 6), x - 6, this.#pixel([0, v])[1]);
     }
     pen.textAlign = "center";
-    for (const u of roundTicks(others.min[0], others.max[0], width / 60)) {
+    for (const u of roundTicks(others.min[0], others.max[0], width / 40)) {
       pen.fillText(formatNumber(u, 6), this.#pixel([u, 0])[0], y + height + 12);
     }
     pen.fillText(axes[0], x + width / 2, y + height + 29);
@@ -103,7 +106,10 @@ class ProbePicture {
     pen.restore();
   }
 
-  /** The energy as a curve that stands on the path. @param {CanvasRenderingContext2D} pen */
+  /**
+   * The energy as a curve that stands on the path.
+   * @param {CanvasRenderingContext2D} pen
+   */
   #drawEnergy(pen) {
     const { samples, others, units } = this.#data;
     const path = samples.map(({ at }) => this.#pixel(at));

@@ -59,11 +59,13 @@ function involves(contacts, at, body) {
   );
 }
 
-/** The largest finite value that vertices of four numbers carry. @param {Float32Array} vertices */
-function largestValue(vertices) {
-  let largest = 0;
-  for (let at = 3; at < vertices.length; at += 4) {
-    if (vertices[at] > largest && vertices[at] < Infinity) largest = vertices[at];
-  }
-  return largest;
+/**
+ * The value that a share of some vertices' values lie below.
+ * @param {Float32Array} vertices four numbers each
+ * @param {number} share
+ */
+function valueQuantile(vertices, share) {
+  const values = [];
+  for (let at = 3; at < vertices.length; at += 4) values.push(vertices[at]);
+  return quantile(values, share);
 }

@@ -10,8 +10,10 @@
  * @property {Color} color
  * @property {number} opacity
  * @property {ColorScale} [scale] colours it by its vertices' values
- * @property {number[]} [grid] makes it a plane: the x and y of its centre, its reach and its grid's spacing
- * @property {boolean} [isQuartered] shades its octants in turn, so that a round body is seen to spin
+ * @property {number[]} [grid] makes it a plane: the x and y of its centre, its reach and its grid's
+ *   spacing
+ * @property {boolean} [isQuartered] shades its octants in turn, so that a round body is seen to
+ *   spin
  * @property {boolean} [hasWires]
  * @property {boolean} [tintsInside]
  */
@@ -103,7 +105,8 @@ class Renderer {
 
   /**
    * Fills the shadow map for what the camera sees, and gives the uniforms that read it.
-   * @param {Solid[]} solids @param {Camera} camera
+   * @param {Solid[]} solids
+   * @param {Camera} camera
    */
   #castShadows(solids, camera) {
     const gl = this.#gl;
@@ -127,7 +130,11 @@ class Renderer {
     return { sunCamera, shadowTexel: (2 * reach) / SHADOW_MAP_SIZE };
   }
 
-  /** Planes from their outer side alone, then see-through solids from far to near. @param {Solid[]} solids @param {Vector} eye */
+  /**
+   * Planes from their outer side alone, then see-through solids from far to near.
+   * @param {Solid[]} solids
+   * @param {Vector} eye
+   */
   #drawTranslucent(solids, eye) {
     const gl = this.#gl;
     gl.enable(gl.CULL_FACE);

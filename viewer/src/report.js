@@ -8,7 +8,7 @@ function pageHeading(data) {
   return element(
     "header",
     "",
-    element("h1", "", data.title),
+    Object.assign(element("h1", "", data.title), { title: data.title }),
     element("p", "subtitle", data.subtitle),
     element("span", "brand", `osculate ${data.kind}`),
   );
@@ -17,7 +17,7 @@ function pageHeading(data) {
 /** @param {string[]} notes */
 function notesCard(notes) {
   const list = element("ul", "notes");
-  for (const note of notes) list.append(element("li", "", note));
+  for (const note of notes) list.append(element("li", "", prose(note)));
   return card("Notes", list);
 }
 
@@ -44,6 +44,9 @@ function tableCard({ title, header, rows }) {
 
 /** @param {PageData} data */
 function reportCards({ notes, tables }) {
-  const cards = tables.filter((table) => table.rows.length > 0).map(tableCard);
+  const cards = tables
+    .filter((table) => table.rows.length > 0)
+    .sort((a, b) => Number(b.title === "Contacts") - Number(a.title === "Contacts"))
+    .map(tableCard);
   return notes.length > 0 ? [notesCard(notes), ...cards] : cards;
 }

@@ -2,9 +2,14 @@
 "use strict";
 
 const MOST_FLAGS = 12;
+/** Stress is concentrated at a few vertices, which would leave all others in one colour. */
+const STRESS_COVERAGE = 0.97;
 
 class RunPage {
-  /** The body that the camera follows, and whose contacts are shown. @type {number | null} */
+  /**
+   * The body that the camera follows, and whose contacts are shown.
+   * @type {number | null}
+   */
   #focus = null;
   /** Where that body was last drawn. */
   #focusCenter = [0, 0, 0];
@@ -35,9 +40,15 @@ class RunPage {
     this.#pressureKey = this.#makeKey("patches", {
       name: "Pressure",
       map: PRESSURE_MAP,
+      coverage: 1,
       spansRun: false,
     });
-    this.#stressKey = this.#makeKey("skins", { name: "Stress", map: STRESS_MAP, spansRun: true });
+    this.#stressKey = this.#makeKey("skins", {
+      name: "Stress",
+      map: STRESS_MAP,
+      coverage: STRESS_COVERAGE,
+      spansRun: true,
+    });
     const keys = element("div", "keys");
     for (const key of [this.#pressureKey, this.#stressKey, ...this.#arrows]) {
       if (key) keys.append(key.root);
@@ -46,7 +57,10 @@ class RunPage {
       menu("Follow a body", ["All bodies", ...data.bodies.map((body) => body.name)], (index) =>
         this.#setFocus(index > 0 ? index - 1 : null),
       ),
-      button("Fit", "Bring the bodies into view", () => this.#fit()),
+      button("Fit", "Show the whole motion", () => this.#fit()),
+      button("Close up", "Show the moving bodies where they are now", () =>
+        viewport.frame(this.#scenery.movingBounds(this.#posture)),
+      ),
       ...sceneryToggles(this.#scenery, viewport),
     );
     viewport.compose = () => this.#compose();
@@ -86,20 +100,19 @@ class RunPage {
 
   /**
    * The legend of the values that some vertices carry, if the run has any.
-   * @param {"patches" | "skins"} vertices @param {{name: string, map: string[], spansRun: boolean}} options
+   * @param {"patches" | "skins"} vertices
+   * @param {Omit<ColorKeyOptions, "unit">} options
    */
   #makeKey(vertices, options) {
-    const { frames } = this.#recording;
-    if (frames.every((frame) => frame[vertices].length === 0)) return null;
-    const peaks = frames.map((frame) => largestValue(frame[vertices]));
-    return new ColorKey({ ...options, peaks, unit: this.#data.units.pressure }, () =>
-      this.#viewport.redraw(),
-    );
+    const frames = this.#recording.frames.map((frame) => frame[vertices]);
+    if (frames.every((frame) => frame.length === 0)) return null;
+    const unit = this.#data.units.pressure;
+    return new ColorKey(frames, { ...options, unit }, () => this.#viewport.redraw());
   }
 
   /** @param {NonNullable<RunData["failure"]>} failure */
   #failureBanner({ message, bodies }) {
-    const banner = element("div", "failure", element("b", "", "The run failed. "), message);
+    const banner = element("div", "failure", element("b", "", "The run failed. "), prose(message));
     banner.setAttribute("role", "alert");
     for (const index of bodies)
       banner.append(" ", element("span", "badge error", this.#data.bodies[index].name));

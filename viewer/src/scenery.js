@@ -15,8 +15,14 @@ const FRAMES_SURVEYED = 60;
  * @property {number[]} [grid]
  */
 
-/** @typedef {{geometry: Geometry, start: number, end: number}} Skin its range among a frame's `skins` */
-/** @typedef {{name: string, kind: BodyData["kind"], color: Color, parts: Part[], skin: Skin | null}} SceneBody */
+/**
+ * @typedef {{geometry: Geometry, start: number, end: number}} Skin its range among a frame's
+ *   `skins`
+ */
+/**
+ * @typedef {{name: string, kind: BodyData["kind"], color: Color, parts: Part[], skin: Skin | null}}
+ *   SceneBody
+ */
 
 /**
  * @typedef {object} Emphasis
@@ -87,6 +93,13 @@ class Scenery {
     if (skin) return bounds.add(skins.subarray(skin.start, skin.end), 4);
     const pose = poseMatrix(poses, index);
     for (const part of parts) bounds.merge(part.bounds.moved(multiply(pose, part.placement)));
+    return bounds;
+  }
+
+  /** @param {Posture} posture */
+  movingBounds(posture) {
+    const bounds = new Bounds();
+    for (const index of this.#indicesOf(false)) bounds.merge(this.boundsOf(index, posture));
     return bounds;
   }
 
@@ -168,12 +181,11 @@ class Scenery {
    */
   #surveyAction(frames) {
     const [core, paths, fixed] = [new Bounds(), new Bounds(), new Bounds()];
-    const moving = this.#indicesOf(false);
     const skip = Math.ceil(frames.length / FRAMES_SURVEYED);
     frames.forEach((frame, at) => {
       core.add(frame.contacts.subarray(CONTACT.point), CONTACT.stride);
       if (at % skip !== 0 && at !== frames.length - 1) return;
-      for (const index of moving) paths.merge(this.boundsOf(index, frame));
+      paths.merge(this.movingBounds(frame));
       if (at === 0) core.merge(paths);
     });
     for (const index of this.#indicesOf(true)) fixed.merge(this.boundsOf(index, frames[0]));
@@ -184,7 +196,10 @@ class Scenery {
     return action.radius > 0 ? action : new Bounds().add(action.center).grown(1);
   }
 
-  /** Gives each plane a piece that reaches well past the action. @param {Posture} posture */
+  /**
+   * Gives each plane a piece that reaches well past the action.
+   * @param {Posture} posture
+   */
   #layPlanes({ poses }) {
     const { center, radius } = this.home;
     this.bodies.forEach((body, index) => {
@@ -199,7 +214,10 @@ class Scenery {
     });
   }
 
-  /** The static bodies that rise above half of the moving ones at the end. @param {Posture} last */
+  /**
+   * The static bodies that rise above half of the moving ones at the end.
+   * @param {Posture} last
+   */
   #findContainers(last) {
     const heights = this.#indicesOf(false).map((index) => this.boundsOf(index, last).center[2]);
     if (this.#isFlat || heights.length === 0) return new Set();
@@ -210,9 +228,17 @@ class Scenery {
   }
 }
 
-/** The buttons that choose how bodies are drawn. @param {Scenery} scenery @param {Viewport} viewport */
+/**
+ * The buttons that choose how bodies are drawn.
+ * @param {Scenery} scenery
+ * @param {Viewport} viewport
+ */
 function sceneryToggles(scenery, viewport) {
-  /** @param {string} text @param {string} hint @param {"showsCollision" | "isSeeThrough" | "hasWires"} setting */
+  /**
+   * @param {string} text
+   * @param {string} hint
+   * @param {"showsCollision" | "isSeeThrough" | "hasWires"} setting
+   */
   const control = (text, hint, setting) =>
     toggle(text, hint, scenery[setting], (pressed) => {
       scenery[setting] = pressed;

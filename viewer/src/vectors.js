@@ -39,7 +39,11 @@ function multiply(a, b) {
   });
 }
 
-/** The point's four homogeneous coordinates. @param {Matrix} m @param {Vector} point */
+/**
+ * The point's four homogeneous coordinates.
+ * @param {Matrix} m
+ * @param {Vector} point
+ */
 function transform(m, [x, y, z]) {
   return [0, 1, 2, 3].map((row) => m[row] * x + m[row + 4] * y + m[row + 8] * z + m[row + 12]);
 }
@@ -60,7 +64,11 @@ function poseMatrix(poses, body) {
   ]);
 }
 
-/** From the world to the frame of an eye. @param {Vector} eye @param {Vector[]} axes right, up and back */
+/**
+ * From the world to the frame of an eye.
+ * @param {Vector} eye
+ * @param {Vector[]} axes right, up and back
+ */
 function viewMatrix(eye, axes) {
   return frameMatrix(
     axes.map((axis) => -dot(axis, eye)),
@@ -68,14 +76,22 @@ function viewMatrix(eye, axes) {
   );
 }
 
-/** @param {number} halfWidth @param {number} halfHeight @param {number} halfDepth @returns {Matrix} */
+/**
+ * @param {number} halfWidth
+ * @param {number} halfHeight
+ * @param {number} halfDepth
+ * @returns {Matrix}
+ */
 function orthographic(halfWidth, halfHeight, halfDepth) {
   return [1 / halfWidth, 0, 0, 0, 0, 1 / halfHeight, 0, 0, 0, 0, -1 / halfDepth, 0, 0, 0, 0, 1];
 }
 
 /**
  * @param {number} slope the tangent of half the vertical field of view
- * @param {number} aspect @param {number} near @param {number} far @returns {Matrix}
+ * @param {number} aspect
+ * @param {number} near
+ * @param {number} far
+ * @returns {Matrix}
  */
 function perspective(slope, aspect, near, far) {
   const [scale, shift] = [(far + near) / (near - far), (2 * far * near) / (near - far)];

@@ -3,9 +3,15 @@
 
 class Viewport {
   toolbar = element("div", "toolbar");
-  /** What to draw. @type {() => Picture} */
+  /**
+   * What to draw.
+   * @type {() => Picture}
+   */
   compose = () => ({ solids: [], marks: [] });
-  /** Draws over it. @type {(pen: CanvasRenderingContext2D) => void} */
+  /**
+   * Draws over it.
+   * @type {(pen: CanvasRenderingContext2D) => void}
+   */
   annotate = () => {};
 
   #canvas = element("canvas", "scene");
@@ -13,7 +19,10 @@ class Viewport {
   #apology = element("p", "apology");
   /** @type {Renderer | null} */
   #renderer = null;
-  /** Kept in view as the window changes, until the user moves the camera. @type {Bounds | null} */
+  /**
+   * Kept in view as the window changes, until the user moves the camera.
+   * @type {Bounds | null}
+   */
   #framed;
   #isStale = false;
   #lengthUnit;
@@ -49,11 +58,15 @@ class Viewport {
 
   /** @param {Bounds} bounds */
   frame(bounds) {
+    if (bounds.radius === 0) return;
     this.#framed = bounds;
     this.redraw();
   }
 
-  /** Moves the camera along with something. @param {Vector} shift */
+  /**
+   * Moves the camera along with something.
+   * @param {Vector} shift
+   */
   carry(shift) {
     if (!Number.isFinite(norm(shift))) return;
     this.camera.target = addScaled(this.camera.target, shift, 1);
