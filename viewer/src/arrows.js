@@ -2,6 +2,8 @@
 "use strict";
 
 const SCALE_DECADES = 3;
+/** Among more bodies or contacts than this, arrows are short and thin. */
+const MOST_UNCROWDED = 20;
 /** No arrow is longer than this share of the view's height. One that would be is drawn pale. */
 const LONGEST_ARROW = 0.42;
 
@@ -73,7 +75,7 @@ class ContactArrows {
     const { color, offset, heads } = this.#options;
     const project = camera.projector();
     const longest = LONGEST_ARROW * camera.height * camera.pixelSize;
-    const thickness = focus === null && contacts.length > 20 * CONTACT.stride ? 2 : 3.6;
+    const thickness = focus === null && contacts.length > MOST_UNCROWDED * CONTACT.stride ? 2 : 3.6;
     for (let at = 0; at < contacts.length; at += CONTACT.stride) {
       if (!involves(contacts, at, focus)) continue;
       const first = contacts[at + CONTACT.first];
@@ -113,10 +115,9 @@ function forceAndTorqueArrows(recording, scenery, units, onChange) {
     typicalMagnitude(recording, CONTACT.torque),
     0.1 * force * scenery.bodySize,
   );
-  const size = Math.min(
-    Math.max(1.4 * scenery.bodySize, 0.25 * scenery.home.radius),
-    0.45 * scenery.home.radius,
-  );
+  const { bodySize, home, bodies } = scenery;
+  const legible = clamp(1.4 * bodySize, 0.25 * home.radius, 0.45 * home.radius);
+  const size = bodies.length > MOST_UNCROWDED ? Math.min(legible, 2 * bodySize) : legible;
   return [
     {
       name: "Force",

@@ -2,6 +2,7 @@
 "use strict";
 
 const MOST_WIRED_TRIANGLES = 20_000;
+const MOST_OUTLINED_TRIANGLES = 3000;
 
 /** A finding, with its marks. */
 class Finding {
@@ -20,7 +21,7 @@ class Finding {
     });
     const faces = new Geometry(triangles, countingUp(triangles.length / 3));
     // A triangle of no area shows only by its sides.
-    const corners = faces.wires();
+    const corners = triangles.length <= 9 * MOST_OUTLINED_TRIANGLES ? faces.wires() : [];
     const sides = new Float32Array(3 * corners.length).map(
       (_, i) => triangles[3 * corners[Math.floor(i / 3)] + (i % 3)],
     );
@@ -91,7 +92,7 @@ class CheckPage {
 
   /** @param {Finding} finding */
   #entry(finding) {
-    const { severity, kind, subject, text, advice } = finding.data;
+    const { severity, kind, subject, count, text, advice } = finding.data;
     const entry = button("", "", () => this.#choose(finding === this.#chosen ? null : finding));
     entry.className = "finding";
     entry.append(
@@ -105,6 +106,9 @@ class CheckPage {
       prose(text),
       prose(advice, "advice"),
     );
+    const marked = finding.places.length;
+    if (marked > 0 && marked < count)
+      entry.append(element("span", "unit", `${marked} of ${count} are marked.`));
     return entry;
   }
 
@@ -130,14 +134,15 @@ class CheckPage {
   }
 
   /**
-   * Looks at a place from outside the scene.
+   * Goes to a place; on a lone mesh, from the outside.
    * @param {Bounds} place
    * @param {number} margin as a share of the scene
    */
   #approach(place, margin) {
     const { center, radius } = this.#scenery.home;
     const outwards = subtract(place.center, center);
-    if (norm(outwards) > 0.2 * radius)
+    // Turning in a scene would often put the camera under its floor.
+    if (this.#scenery.bodies.length === 1 && norm(outwards) > 0.2 * radius)
       this.#viewport.camera.lookFrom(addScaled(outwards, [0.1, -0.15, 0.1], norm(outwards)));
     this.#viewport.frame(place.grown(Math.max(margin * radius, 0.3 * place.radius)));
   }
