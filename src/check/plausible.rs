@@ -60,7 +60,7 @@ pub(super) fn body(model: &Model, index: usize) -> Vec<Finding> {
     }
     if layout.kind == BodyKind::Rigid {
         let (gyration, length) = (values.squared_gyration().sqrt(), model.units.length.symbol());
-        if extent.norm() > 0.0 && !GYRATIONS.contains(&(2.0 * gyration / extent.norm())) {
+        if extent.max_abs() > 0.0 && !GYRATIONS.contains(&(2.0 * gyration / extent.norm())) {
             let [gyration, width] = [gyration, extent.max_abs()].map(|size| to_digits(size, 3));
             let text = format!(
                 "its inertia puts its mass {gyration} {length} from its centre, but it is {width} {length} wide"

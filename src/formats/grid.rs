@@ -1,62 +1,92 @@
-//! Writes VTK's unstructured grids.
+//! Writes VTK's unstructured grids, in XML.
+//!
+//! The vtkio crate gives indices as `UInt64`, which meshio reads back as floating point.
 
+use std::io::{self, Write};
 use std::path::Path;
 
-use vtkio::model::{
-    Attribute, Attributes, ByteOrder, CellType, Cells, DataSet, IOBuffer, UnstructuredGridPiece,
-    Version, VertexNumbers, Vtk,
-};
+use base64::prelude::{BASE64_STANDARD, Engine};
 
-use super::file::{WholeFile, has_ending};
+use super::file::WholeFile;
 use crate::error::Result;
 use crate::math::Vec3;
 
-/// Points, cells of one, three or four of them, and arrays over both.
+/// A `DataArray` element.
+pub struct Array(String);
+
+impl Array {
+    fn new(name: &str, kind: &str, components: usize, bytes: impl Iterator<Item = u8>) -> Self {
+        let mut data: Vec<_> = [0; 8].into_iter().chain(bytes).collect();
+        let length = data.len() as u64 - 8;
+        data[..8].copy_from_slice(&length.to_le_bytes());
+        let components = if components > 1 {
+            format!(r#" NumberOfComponents="{components}""#)
+        } else {
+            String::new()
+        };
+        Self(format!(
+            r#"<DataArray type="{kind}" Name="{name}"{components} format="binary">{}</DataArray>"#,
+            BASE64_STANDARD.encode(data)
+        ))
+    }
+
+    pub fn floats<const N: usize>(name: &str, values: impl IntoIterator<Item = [f64; N]>) -> Self {
+        Self::new(name, "Float64", N, values.into_iter().flatten().flat_map(f64::to_le_bytes))
+    }
+
+    pub fn integers(name: &str, values: impl IntoIterator<Item = usize>) -> Self {
+        Self::new(
+            name,
+            "Int32",
+            1,
+            values.into_iter().flat_map(|value| (value as i32).to_le_bytes()),
+        )
+    }
+}
+
+/// VTK's number for a vertex, a triangle or a tetrahedron.
+pub fn cell_type(corners: usize) -> u8 {
+    match corners {
+        1 => 1,
+        3 => 5,
+        _ => 10,
+    }
+}
+
+/// Points, and cells of one, three or four of them.
 #[derive(Debug, Default)]
 pub struct Grid {
     pub points: Vec<Vec3>,
-    connectivity: Vec<u64>,
-    offsets: Vec<u64>,
-    types: Vec<CellType>,
-    data: Attributes,
+    connectivity: Vec<usize>,
+    offsets: Vec<usize>,
+    types: Vec<u8>,
+}
+
+fn section(out: &mut dyn Write, tag: &str, arrays: &[Array]) -> io::Result<()> {
+    writeln!(out, "<{tag}>")?;
+    arrays.iter().try_for_each(|array| writeln!(out, "{}", array.0))?;
+    writeln!(out, "</{tag}>")
 }
 
 impl Grid {
     /// Adds a cell whose corners are counted from the point `first`.
     pub fn add_cell(&mut self, first: usize, corners: &[u32]) {
-        self.connectivity.extend(corners.iter().map(|&corner| first as u64 + u64::from(corner)));
-        self.offsets.push(self.connectivity.len() as u64);
-        self.types.push(match corners.len() {
-            1 => CellType::Vertex,
-            3 => CellType::Triangle,
-            _ => CellType::Tetra,
-        });
+        self.connectivity.extend(corners.iter().map(|&corner| first + corner as usize));
+        self.offsets.push(self.connectivity.len());
+        self.types.push(cell_type(corners.len()));
     }
 
-    pub fn add_point_array(&mut self, name: &str, components: u32, values: impl Into<IOBuffer>) {
-        self.data.point.push(Attribute::generic(name, components).with_data(values));
-    }
-
-    pub fn add_cell_array(&mut self, name: &str, components: u32, values: impl Into<IOBuffer>) {
-        self.data.cell.push(Attribute::generic(name, components).with_data(values));
-    }
-
-    /// In XML if the name ends in `.vtu`, and otherwise in the legacy format.
-    pub fn write(self, path: &Path) -> Result<()> {
-        let Self { points, connectivity, offsets, types, data } = self;
-        let (file, is_xml) = (WholeFile::create(path)?, has_ending(path, "vtu"));
-        let points = points.into_iter().flat_map(Vec3::to_array).collect::<Vec<_>>().into();
-        let cells = Cells { cell_verts: VertexNumbers::XML { connectivity, offsets }, types };
-        let vtk = Vtk {
-            version: if is_xml { Version::new_xml(1, 0) } else { Version::new_legacy(4, 2) },
-            title: "osculate".into(),
-            byte_order: if is_xml { ByteOrder::LittleEndian } else { ByteOrder::BigEndian },
-            data: DataSet::inline(UnstructuredGridPiece { points, cells, data }),
-            file_path: None,
-        };
-        file.fill(|out| {
-            if is_xml { vtk.write_xml(out) } else { vtk.write_legacy(out) }
-                .map_err(|error| std::io::Error::other(error.to_string()))
+    pub fn write(self, path: &Path, over_points: &[Array], over_cells: &[Array]) -> Result<()> {
+        let Self { points, connectivity, offsets, types } = self;
+        WholeFile::create(path)?.fill(|out| {
+            writeln!(out, r#"<VTKFile type="UnstructuredGrid" version="1.0" byte_order="LittleEndian" header_type="UInt64">"#)?;
+            writeln!(out, r#"<UnstructuredGrid><Piece NumberOfPoints="{}" NumberOfCells="{}">"#, points.len(), types.len())?;
+            section(out, "PointData", over_points)?;
+            section(out, "CellData", over_cells)?;
+            section(out, "Points", &[Array::floats("points", points.into_iter().map(Vec3::to_array))])?;
+            let types = Array::new("types", "UInt8", 1, types.into_iter());
+            section(out, "Cells", &[Array::integers("connectivity", connectivity), Array::integers("offsets", offsets), types])?;
+            writeln!(out, "</Piece></UnstructuredGrid></VTKFile>")
         })
     }
 }

@@ -3,7 +3,6 @@
 mod file;
 mod grid;
 mod mesh;
-mod mesh_writer;
 pub(crate) mod model;
 mod number;
 mod recording;
@@ -11,7 +10,7 @@ mod sheet;
 
 pub use file::WholeFile;
 pub(crate) use file::{has_ending, read_text};
-pub(crate) use grid::Grid;
+pub(crate) use grid::{Array, Grid};
 pub use mesh::MeshFile;
 pub(crate) use model::ModelFile;
 pub use number::rounded;

@@ -8,7 +8,7 @@ use tempfile::TempDir;
 use super::recorder::Recorder;
 use crate::dynamics::{BodyId, Simulation};
 use crate::error::{Error, Result};
-use crate::formats::{Grid, WholeFile};
+use crate::formats::{Array, Grid, WholeFile};
 use crate::geometry::Bounds;
 use crate::math::{Mat3, Pose, Vec3};
 use crate::scene::{Looks, Scene, Surface};
@@ -70,31 +70,20 @@ impl Frame {
     }
 
     fn write(self, path: &Path) -> Result<()> {
-        fn flat(vectors: impl Iterator<Item = Vec3>) -> Vec<f64> {
-            vectors.flat_map(Vec3::to_array).collect()
-        }
-        let Self { mut grid, velocities, pressures, loads, cells } = self;
-        grid.add_point_array("velocity", 3, flat(velocities.into_iter()));
-        grid.add_point_array("pressure", 1, pressures);
-        grid.add_point_array("force", 3, flat(loads.iter().map(|load| load[0])));
-        grid.add_point_array("torque", 3, flat(loads.iter().map(|load| load[1])));
-        grid.add_cell_array("kind", 1, cells.iter().map(|cell| cell.0 as i32).collect::<Vec<_>>());
-        grid.add_cell_array(
-            "body",
-            1,
-            cells.iter().map(|cell| cell.1.0 as i32).collect::<Vec<_>>(),
-        );
-        grid.add_cell_array(
-            "stress",
-            6,
-            cells.iter().flat_map(|cell| cell.2.symmetric_parts()).collect::<Vec<_>>(),
-        );
-        grid.add_cell_array(
-            "von_mises",
-            1,
-            cells.iter().map(|cell| cell.2.von_mises()).collect::<Vec<_>>(),
-        );
-        grid.write(path)
+        let Self { grid, velocities, pressures, loads, cells } = self;
+        let over_points = [
+            Array::floats("velocity", velocities.into_iter().map(Vec3::to_array)),
+            Array::floats("pressure", pressures.into_iter().map(|pressure| [pressure])),
+            Array::floats("force", loads.iter().map(|load| load[0].to_array())),
+            Array::floats("torque", loads.iter().map(|load| load[1].to_array())),
+        ];
+        let over_cells = [
+            Array::integers("kind", cells.iter().map(|cell| cell.0 as usize)),
+            Array::integers("body", cells.iter().map(|cell| cell.1.0)),
+            Array::floats("stress", cells.iter().map(|cell| cell.2.symmetric_parts())),
+            Array::floats("von_mises", cells.iter().map(|cell| [cell.2.von_mises()])),
+        ];
+        grid.write(path, &over_points, &over_cells)
     }
 }
 

@@ -59,9 +59,9 @@ impl Summary {
             ),
         };
         format!(
-            "{work} {} Newton iterations, in {:.3} ms.",
+            "{work} {} Newton iterations, in {} ms.",
             counts.newton_iterations,
-            counts.step_seconds * 1e3
+            to_digits(counts.step_seconds * 1e3, 4)
         )
     }
 

@@ -201,7 +201,7 @@ impl Keyframe {
 }
 
 macro_rules! body_table {
-    ($($(#[$doc:meta])* $field:ident $(| $alias:literal)?: $type:ty,)*) => {
+    ($($(#[$doc:meta])* $field:ident: $type:ty,)*) => {
         /// One body. Vectors are in the world frame.
         #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
         #[serde(deny_unknown_fields)]
@@ -218,7 +218,7 @@ macro_rules! body_table {
             /// In place of `shape`: several, each with a pose of its own.
             #[serde(default, skip_serializing_if = "Vec::is_empty")]
             pub shapes: Vec<Part>,
-            $($(#[$doc])* $(#[serde(alias = $alias)])? pub $field: Option<$type>,)*
+            $($(#[$doc])* pub $field: Option<$type>,)*
             /// Overrides the scene's contact values, key by key.
             #[serde(default, skip_serializing_if = "ContactSettings::is_empty")]
             pub contact: ContactSettings,
@@ -271,7 +271,7 @@ body_table! {
     /// By default, that of a uniform solid.
     inertia: Numbers,
     /// In the body's frame. By default, that of a uniform solid.
-    centre_of_mass | "center_of_mass": Numbers,
+    centre_of_mass: Numbers,
     /// Where the body's frame starts.
     position: Numbers,
     /// The start orientation: a quaternion `[w, x, y, z]`, or in the plane an angle.
@@ -291,7 +291,7 @@ body_table! {
     /// `false` lets it pass through everything.
     collide: bool,
     /// Its colour in pages: red, green, blue and optionally opacity, each from 0 to 1.
-    color | "colour": Numbers,
+    color: Numbers,
 }
 
 impl Body {

@@ -219,7 +219,6 @@ pub struct Part {
     /// A quaternion, or in the plane an angle.
     pub orientation: Option<Numbers>,
     /// Its colour in pages, in place of the body's.
-    #[serde(alias = "colour")]
     pub color: Option<Numbers>,
 }
 

@@ -22,7 +22,7 @@ def test_the_examples_are_valid(file):
     ("text", "valid"),
     [
         (BODY + "color = [1, 0, 0]\ncontact = { model = 'ideal' }", True),
-        (BODY + HINGE.replace("hinge", "revolute") + "drive = { target = [[0, 0], [1, 1]] }", True),
+        (BODY + HINGE + "drive = { target = [[0, 0], [1, 1]] }", True),
         (BODY.replace("shape = {", "shapes = [{ position = [0, 0, 1],").replace("}", "}]"), True),
         (BODY.replace("shape = {", "shapes = [{ positon = [0, 0, 1],").replace("}", "}]"), False),
         (BODY + "maas = 1", False),

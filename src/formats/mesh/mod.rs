@@ -11,6 +11,7 @@ mod vtk_cells;
 mod vtu;
 mod vtu_binary;
 mod vtu_tags;
+mod write;
 
 use std::mem::take;
 use std::path::Path;

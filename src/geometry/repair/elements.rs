@@ -18,7 +18,7 @@ fn longest_edge<const N: usize>(corners: [Vec3; N]) -> f64 {
 }
 
 pub fn is_thin([a, b, c]: [Vec3; 3]) -> bool {
-    (b - a).cross(c - a).norm() <= THIN * longest_edge([a, b, c]).powi(2)
+    (b - a).cross(c - a).norm_squared().sqrt() <= THIN * longest_edge([a, b, c]).powi(2)
 }
 
 /// Positive if the first three corners are anticlockwise from the fourth, as in VTK and Gmsh.

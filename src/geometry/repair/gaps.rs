@@ -11,7 +11,7 @@ const SAME: f64 = 1e-6;
 /// A vertex is on an edge within that, and this share of the edge's length.
 const ON_EDGE: f64 = 1e-4;
 /// A hole is small under the first share of the surface's area or, if it has few edges, under the second.
-const SMALL: [f64; 2] = [0.02, 0.25];
+const SMALL: [f64; 2] = [0.02, 0.35];
 const FEW_EDGES: usize = 8;
 
 /// An edge that one triangle alone has, with that triangle.

@@ -1,5 +1,7 @@
 //! The page of a check.
 
+use std::path::Path;
+
 use serde_json::{Value, json};
 
 use super::bodies::Bodies;
@@ -39,8 +41,8 @@ impl Page {
         let defects = checked.defects.iter().map(|defect| finding(defect, "error"));
         let findings =
             defects.chain(checked.warnings.iter().map(|warning| finding(warning, "warning")));
-        let page =
-            Self::new("check", [&checked.subject, &checked.verdict()], units, &bodies.notes, &[]);
+        let title = Path::new(&checked.subject).file_name().unwrap_or_default().to_string_lossy();
+        let page = Self::new("check", [&title, &checked.verdict()], units, &bodies.notes, &[]);
         Ok(bodies.on(page, vec![json!(frame)]).with("findings", Value::from_iter(findings)))
     }
 }

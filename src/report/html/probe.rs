@@ -80,8 +80,11 @@ impl Page {
             .picture(around(&[Vec3::zero()], 1.0), model.distance_at_start(body));
 
         let points = samples.iter().map(|(position, Probe { energy, force })| {
-            let at = plane.place(*position);
-            json!({ "at": [at.x, at.y], "along": (*position - from).norm(), "energy": energy, "force": force.norm() })
+            let (at, [along, force]) = (
+                plane.place(*position),
+                [*position - from, *force].map(|vector| vector.norm_squared().sqrt()),
+            );
+            json!({ "at": [at.x, at.y], "along": along, "energy": energy, "force": force })
         });
         let subtitle =
             format!("{} from {} to {}", model.name(body), point_text(from), point_text(to));

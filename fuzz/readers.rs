@@ -1,4 +1,4 @@
-//! Feeds a reader arbitrary bytes: `FORMAT=ply cargo fuzz run -s none readers`.
+//! Feeds a reader arbitrary bytes. `fuzz/run` builds and starts it.
 //!
 //! `FORMAT` is the ending of a mesh file, or `sdf`, `urdf`, `toml` or `csv`.
 
