@@ -1,7 +1,7 @@
 //! The crate's one error type.
 
 /// Why a call failed. Each message names the place and the cause.
-#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+#[derive(Clone, Debug, PartialEq, thiserror::Error, serde::Serialize, serde::Deserialize)]
 #[non_exhaustive]
 pub enum Error {
     /// A scene, file, path or option is wrong.

@@ -29,6 +29,8 @@
 pub mod batch;
 pub mod calibrate;
 pub mod check;
+#[cfg(feature = "cli")]
+pub mod cli;
 pub mod contact;
 mod dynamics;
 pub mod energy;

@@ -3,6 +3,7 @@ use std::time::Instant;
 use super::comparison::Comparison;
 use super::data::{Experiment, ImpactTarget};
 use super::fitted::Fitted;
+use super::remote::{Courier, Dispatcher};
 use super::solve::{Fit, Problem, Search, TrajectoryErrors, Uncertainty, Watch};
 use crate::dynamics::{Analysis, BodyId};
 use crate::error::{Error, Result, refuse};
@@ -32,6 +33,7 @@ pub struct Calibration<'a> {
     fits: Vec<Fit>,
     starts: usize,
     watch: Watch<'a>,
+    courier: Option<&'a dyn Courier>,
 }
 
 impl<'a> Calibration<'a> {
@@ -42,7 +44,13 @@ impl<'a> Calibration<'a> {
 
     /// Of an experiment, with nothing to fit yet.
     pub fn of(experiment: Experiment<'a>) -> Self {
-        Self { experiments: vec![experiment], fits: Vec::new(), starts: 4, watch: Watch::default() }
+        Self {
+            experiments: vec![experiment],
+            fits: Vec::new(),
+            starts: 4,
+            watch: Watch::default(),
+            courier: None,
+        }
     }
 
     /// With one more experiment. Each fitted path has one value in all the scenes that have it.
@@ -79,6 +87,12 @@ impl<'a> Calibration<'a> {
         self
     }
 
+    /// Has the recordings simulated by the workers that `courier` reaches. The result is the same.
+    #[must_use]
+    pub fn through(self, courier: &'a dyn Courier) -> Self {
+        Self { courier: Some(courier), ..self }
+    }
+
     /// [Runs](Self::run) with impacts of the first experiment's body.
     pub fn to_impact(&self, target: impl Into<ImpactTarget>) -> Result<Fitted> {
         self.run_with(self.experiments[0].clone().impacts(target))
@@ -103,8 +117,12 @@ impl<'a> Calibration<'a> {
             refuse!("there is nothing to fit: name at least one path");
         }
         let experiments: Vec<_> = experiments.iter().map(Experiment::distinct).collect();
-        let (started, problem) =
+        let (started, mut problem) =
             (Instant::now(), Problem::new(&experiments, &self.fits, &self.watch)?);
+        problem.dispatcher = self
+            .courier
+            .map(|courier| Dispatcher::new(courier, &experiments, &self.fits))
+            .transpose()?;
         let (mut first, mut later) = (Vec::new(), Vec::new());
         for takes in problem
             .fitted

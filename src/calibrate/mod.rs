@@ -7,6 +7,7 @@ mod calibration;
 mod comparison;
 mod data;
 mod fitted;
+mod remote;
 mod solve;
 
 pub use calibration::Calibration;
@@ -15,4 +16,5 @@ pub use data::{
     Experiment, Impact, ImpactTarget, Measurement, Restitution, Rollout, measure_impact,
 };
 pub use fitted::{Fitted, Misfit};
+pub use remote::{Courier, Worker};
 pub use solve::{Fit, TrajectoryErrors, evaluate};

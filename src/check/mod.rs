@@ -16,6 +16,7 @@ mod mend;
 mod mesh;
 mod plausible;
 mod scene;
+mod simulation;
 
 use std::path::Path;
 

@@ -27,6 +27,19 @@ pub struct JointState<T = f64> {
     pub error: f64,
 }
 
+impl JointState {
+    /// The numbers of a trajectory's columns: the fields in order, without `error`.
+    pub fn to_vec(self) -> Vec<f64> {
+        let loads = [self.force, self.torque].into_iter().flat_map(Vec3::to_array);
+        self.coordinates
+            .into_iter()
+            .chain(self.rates)
+            .chain(loads)
+            .chain([self.drive_force])
+            .collect()
+    }
+}
+
 impl Model {
     /// Every joint, in the scene's order.
     pub fn joints(&self) -> impl Iterator<Item = JointId> + use<> {

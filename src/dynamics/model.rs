@@ -22,7 +22,9 @@ pub const UNCROWDED: usize = 6;
 /// A handle to one body of a scene, and of the models and simulations made from it.
 ///
 /// It is an index: with another scene it names another body, or panics if there is none.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, serde::Serialize, serde::Deserialize,
+)]
 pub struct BodyId(pub(crate) usize);
 
 /// How a body moves.

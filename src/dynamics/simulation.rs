@@ -264,6 +264,7 @@ impl Simulation {
         self.record.displacements[body.0]
     }
 
+    /// Steps until exactly `end`, or until `go_on` returns false after a step.
     pub(crate) fn advance_while(
         &mut self,
         end: f64,

@@ -29,7 +29,7 @@ fn instant_forces<T: Real>(
 }
 
 /// Values that replace the scene's in a body's start state, as in [`BodyState::to_array`].
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
 pub struct BodyStart {
     pub body: BodyId,
     pub values: [Option<f64>; 16],

@@ -9,7 +9,7 @@ mod recording;
 mod sheet;
 
 pub use file::WholeFile;
-pub(crate) use file::{has_ending, read_text};
+pub(crate) use file::{has_ending, read_bytes, read_text};
 pub(crate) use grid::{Array, Grid};
 pub use mesh::MeshFile;
 pub(crate) use model::ModelFile;

@@ -30,7 +30,7 @@ pub const COLUMNS: [(&str, &str); 16] = [
 const TIME: [&str; 3] = ["time", "t", "timestamp"];
 
 /// What was measured at one time.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, serde::Serialize, serde::Deserialize)]
 pub struct Sample {
     /// In seconds.
     pub time: f64,
@@ -39,7 +39,7 @@ pub struct Sample {
 }
 
 /// One body's or one marker's motion. Its first sample gives the start time and the start state.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
 pub struct Recording {
     /// What messages call it.
     pub name: String,

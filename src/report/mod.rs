@@ -12,7 +12,7 @@ mod table;
 mod text;
 
 pub use html::{Page, Playback};
-pub use recorder::{Recorder, record};
+pub use recorder::{Recorder, record, record_until};
 pub use series::VtkSeries;
 pub use summary::Summary;
 pub use sweep::{SweepRow, SweepTable};

@@ -27,15 +27,28 @@ pub trait Recorder {
 pub fn record(
     simulation: &mut Simulation,
     recorders: &mut [&mut dyn Recorder],
+    go_on: impl FnMut(&Simulation) -> bool,
+) -> Result<()> {
+    record_until(simulation, simulation.model().duration(), recorders, go_on)
+}
+
+/// As [`record`], until exactly the time `end`.
+pub fn record_until(
+    simulation: &mut Simulation,
+    end: f64,
+    recorders: &mut [&mut dyn Recorder],
     mut go_on: impl FnMut(&Simulation) -> bool,
 ) -> Result<()> {
+    if !end.is_finite() {
+        return simulation.advance_to(end);
+    }
     let (mut asked, mut batch) = (Instant::now(), 1);
     loop {
         recorders
             .iter_mut()
             .filter(|one| one.is_due(simulation))
             .try_for_each(|one| one.record(simulation))?;
-        if simulation.is_finished() {
+        if simulation.time() >= end && !simulation.needs_balance() {
             return Ok(());
         }
         let (began, mut steps) = (Instant::now(), 0);
@@ -45,7 +58,7 @@ pub fn record(
                 return Err(Error::Interrupted);
             }
         }
-        simulation.run_while(|simulation| {
+        simulation.advance_while(end, |simulation| {
             steps += 1;
             steps < batch && !recorders.iter().any(|one| one.is_due(simulation))
         })?;

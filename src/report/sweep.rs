@@ -32,7 +32,8 @@ impl SweepRow {
 
     /// The numbers of a run.
     pub fn numbers_of(simulation: &Simulation) -> Result<Vec<f64>> {
-        let mut numbers = Trajectory::row(simulation)?;
+        let mut numbers = Vec::new();
+        Trajectory::append_row(simulation, &mut numbers)?;
         numbers.push(simulation.statistics().max_penetration);
         Ok(numbers)
     }

@@ -59,21 +59,14 @@ impl Table {
     }
 }
 
-/// The columns of a joint, each with its value.
-fn joint_columns(state: JointState) -> impl Iterator<Item = (String, f64)> {
-    let single = state.coordinates.len() == 1;
-    let numbered = move |name: &'static str, values: Vec<f64>| {
-        values.into_iter().enumerate().map(move |(index, value)| {
-            (if single { name.into() } else { format!("{name}{index}") }, value)
-        })
+/// The names of the columns of a joint that has this many coordinates.
+fn joint_columns(count: usize) -> impl Iterator<Item = String> {
+    let numbered = move |name: &'static str| {
+        (0..count).map(move |index| if count == 1 { name.into() } else { format!("{name}{index}") })
     };
-    let loads =
-        [state.force, state.torque].into_iter().flat_map(Vec3::to_array).chain([state.drive_force]);
-    let loads = ["fx", "fy", "fz", "tx", "ty", "tz", "drive_force"]
-        .map(String::from)
-        .into_iter()
-        .zip(loads);
-    numbered("coordinate", state.coordinates).chain(numbered("rate", state.rates)).chain(loads)
+    numbered("coordinate")
+        .chain(numbered("rate"))
+        .chain(["fx", "fy", "fz", "tx", "ty", "tz", "drive_force"].map(String::from))
 }
 
 /// The file of `run --csv`: the time, each moving body's state, each joint's, each marker's position, and then their sensitivities.
@@ -86,15 +79,16 @@ impl Trajectory {
         Table::create(path, Self::header(simulation)).map(Self)
     }
 
-    pub(super) fn header(simulation: &Simulation) -> Vec<String> {
+    /// The names of the columns.
+    pub fn header(simulation: &Simulation) -> Vec<String> {
         let model = simulation.model();
         let markers = model.markers().flat_map(|marker| {
             ["x", "y", "z"].map(|axis| format!("{}.{axis}", model.marker_name(marker)))
         });
         let moving = model.bodies().filter(|body| model.kind(*body) != BodyKind::Static);
         let joints = model.joints().flat_map(|joint| {
-            joint_columns(simulation.joint(joint))
-                .map(move |(column, _)| format!("joint.{}.{column}", model.joint_name(joint)))
+            joint_columns(simulation.joint(joint).coordinates.len())
+                .map(move |column| format!("joint.{}.{column}", model.joint_name(joint)))
         });
         let columns: Vec<_> = moving
             .flat_map(|body| COLUMNS.map(|(column, _)| format!("{}.{column}", model.name(body))))
@@ -108,21 +102,34 @@ impl Trajectory {
         ["time".into()].into_iter().chain(columns.iter().cloned()).chain(derivatives).collect()
     }
 
-    /// Adds the simulation's present state as a row.
-    pub fn add(&mut self, simulation: &Simulation) -> Result<()> {
-        self.0.add(Self::row(simulation)?)
+    /// Refuses a case of a batch whose columns are not those of the first.
+    pub fn check_header(simulation: &Simulation, header: &[String]) -> Result<()> {
+        if Self::header(simulation) != header {
+            return Err(Error::Input(
+                "the case has other moving bodies, joints or markers than the first".into(),
+            ));
+        }
+        Ok(())
     }
 
-    pub(super) fn row(simulation: &Simulation) -> Result<Vec<f64>> {
-        let (model, mut row) = (simulation.model(), vec![simulation.time()]);
+    /// Adds the simulation's present state as a row.
+    pub fn add(&mut self, simulation: &Simulation) -> Result<()> {
+        let mut row = Vec::new();
+        Self::append_row(simulation, &mut row).and_then(|()| self.0.add(row))
+    }
+
+    /// Appends the numbers of the present state to `row`.
+    pub fn append_row(simulation: &Simulation, row: &mut Vec<f64>) -> Result<()> {
+        let model = simulation.model();
+        row.push(simulation.time());
         let mut extend =
             |states: Vec<BodyState>, joints: Vec<JointState>, markers: Vec<BodyState>| {
                 let moving = model
                     .bodies()
                     .zip(states)
                     .filter(|(body, _)| model.kind(*body) != BodyKind::Static);
-                row.extend(moving.flat_map(|(_, state)| state.to_array()));
-                row.extend(joints.into_iter().flat_map(joint_columns).map(|column| column.1));
+                moving.for_each(|(_, state)| row.extend_from_slice(&state.to_array()));
+                row.extend(joints.into_iter().flat_map(JointState::to_vec));
                 row.extend(markers.iter().flat_map(|marker| marker.position.to_array()));
             };
         let markers = model.markers().map(|marker| simulation.marker(marker)).collect();
@@ -140,7 +147,7 @@ impl Trajectory {
                 markers.collect::<Result<_>>()?,
             );
         }
-        Ok(row)
+        Ok(())
     }
 
     /// Puts the file in place.

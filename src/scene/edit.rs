@@ -80,6 +80,11 @@ fn split_name<'a, 'n>(
 }
 
 impl Edit {
+    /// Tells only that a place has changed. The scene's source then no longer gives the scene.
+    pub fn unknown(place: String) -> Self {
+        Self { place, value: None }
+    }
+
     /// The document is the table that the first `depth` keys of the place lead to.
     pub fn apply(&self, document: &mut DocumentMut, depth: usize) -> Option<()> {
         let keys: Vec<&str> = self.place.split('.').skip(depth).collect();
@@ -150,6 +155,34 @@ impl Scene {
             }
             _ => self.change(path, None),
         }
+    }
+
+    /// Adds a `body`, a `joint`, a `pair` or an `include` from its keys, as a scene file has them.
+    pub fn add_table(&mut self, table: &str, keys: &serde_json::Value) -> Result<()> {
+        fn push<T: DeserializeOwned>(
+            list: &mut Vec<T>,
+            table: &str,
+            keys: &serde_json::Value,
+        ) -> Result<usize> {
+            let name =
+                keys["name"].as_str().map_or(table.into(), |name| format!("{table} `{name}`"));
+            list.push(T::deserialize(keys).map_err(|error| {
+                Error::Input(format!("cannot add the {name}: {}", explain(&error.to_string())))
+            })?);
+            Ok(list.len() - 1)
+        }
+        let mut includes = Vec::new();
+        let index = match table {
+            "body" => push(&mut self.bodies, table, keys)?,
+            "joint" => push(&mut self.joints, table, keys)?,
+            "pair" => push(&mut self.pairs, table, keys)?,
+            "include" => {
+                return push(&mut includes, table, keys).and_then(|_| self.include(&includes[0]));
+            }
+            _ => refuse!("a scene has no list `{table}`"),
+        };
+        self.edits.push(Edit::unknown(format!("{table}.{index}")));
+        Ok(())
     }
 
     /// As [`set`](Self::set), with a value [from text](NewValue::from_text).

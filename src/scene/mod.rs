@@ -11,6 +11,7 @@ mod looks;
 mod markers;
 mod mechanisms;
 mod meshes;
+mod pack;
 mod params;
 mod parts;
 mod schema;
@@ -32,6 +33,7 @@ pub use include::Include;
 pub use joint::{Drive, Joint, Setpoint, Target};
 pub(crate) use laws::range_of;
 pub(crate) use looks::{Look, Looks, Surface};
+pub(crate) use pack::{decode, encode};
 pub use params::ContactParams;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -106,6 +108,8 @@ pub struct Scene {
     edits: Vec<edit::Edit>,
     #[serde(skip)]
     meshes: meshes::Meshes,
+    #[serde(skip)]
+    carried: pack::Carried,
 }
 
 impl Scene {

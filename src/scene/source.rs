@@ -11,7 +11,7 @@ use super::{Include, Scene};
 use crate::error::{Error, Result, refuse, suggestion};
 use crate::formats::{MeshFile, ModelFile, WholeFile, has_ending, read_text};
 
-#[derive(Debug)]
+#[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
 pub struct Source {
     path: PathBuf,
     text: String,
@@ -138,6 +138,19 @@ impl Scene {
         Source { path: "scene".into(), text: text.into(), json: false }.parse()
     }
 
+    /// Likewise from JSON.
+    pub fn from_json(text: &str) -> Result<Self> {
+        Source { path: "scene".into(), text: text.into(), json: true }.parse()
+    }
+
+    /// The tree of its file, without the keys that are not set.
+    pub fn to_json(&self) -> Result<serde_json::Value> {
+        // By way of TOML, which leaves those out.
+        let document =
+            toml_edit::ser::to_document(self).map_err(|error| Error::Input(error.to_string()))?;
+        toml_edit::de::from_document(document).map_err(|error| Error::Input(error.to_string()))
+    }
+
     /// Writes the scene whole, as JSON if the name ends in `.json` and otherwise as TOML.
     ///
     /// A scene that was read from TOML and changed by [`set`](Self::set) keeps its comments and layout.
@@ -178,10 +191,7 @@ impl Scene {
         let fresh =
             toml_edit::ser::to_string_pretty(&scene).map_err(|error| file.failure(error))?;
         let text = if is_json(path) {
-            // By way of TOML, which leaves out the keys that are not set.
-            let tree: serde_json::Value =
-                toml_edit::de::from_str(&fresh).map_err(|error| file.failure(error))?;
-            format!("{tree:#}\n")
+            format!("{:#}\n", scene.to_json()?)
         } else {
             scene
                 .edited_source()

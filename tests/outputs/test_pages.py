@@ -47,8 +47,7 @@ def browser():
     """The Chromium on PATH, or else Playwright's own."""
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(
-            executable_path=shutil.which("chromium")
-            or shutil.which("chromium-browser"),
+            executable_path=shutil.which("chromium") or shutil.which("chromium-browser"),
             args=["--use-angle=swiftshader", "--enable-unsafe-swiftshader"],
         )
 
@@ -261,8 +260,7 @@ def test_names_stay_text(show, page, scene):
 
 def test_a_hundred_bodies_for_ten_seconds_take_under_20_mb(show, page, scene, tmp_path):
     balls = [
-        ball(f"ball{i}", [0.11 * (i % 10), 0.11 * (i // 10), 0.06 + 0.002 * i])
-        for i in range(100)
+        ball(f"ball{i}", [0.11 * (i % 10), 0.11 * (i // 10), 0.06 + 0.002 * i]) for i in range(100)
     ]
     show("run", scene([FLOOR, *balls], duration=10, time_step=5e-3))
     assert (tmp_path / "page.html").stat().st_size < 20e6
@@ -275,8 +273,7 @@ def test_a_run_fits_a_notebooks_frame(osculate, page, tmp_path):
     assert osculate("run", SCENES / "toss.toml", "--html", "page.html").returncode == 0
     source = html.escape((tmp_path / "page.html").read_text(encoding="utf-8"))
     page.set_content(
-        f'<iframe sandbox="allow-scripts" width="860" height="560" srcdoc="{source}">'
-        "</iframe>"
+        f'<iframe sandbox="allow-scripts" width="860" height="560" srcdoc="{source}"></iframe>'
     )
     frame = page.frame_locator("iframe")
     for part in (".player", ".plot >> nth=2"):

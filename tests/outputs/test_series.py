@@ -59,7 +59,12 @@ def test_a_short_run_leaves_no_frames_of_a_longer_one(osculate, tmp_path):
     (tmp_path / "out").mkdir()
     (tmp_path / "out/notes.txt").write_text("mine")
     for interval in [0.01, 0.5]:
-        times = ["--set", "simulation.duration=1", "--set", f"simulation.output_interval={interval}"]
+        times = [
+            "--set",
+            "simulation.duration=1",
+            "--set",
+            f"simulation.output_interval={interval}",
+        ]
         assert osculate("run", SCENES / "dent.toml", "--vtk", "out", *times).returncode == 0
     names = sorted(file.name for file in (tmp_path / "out").iterdir())
     assert names == [f"frame_0000{k}.vtu" for k in range(3)] + ["notes.txt", "run.pvd"]
@@ -68,7 +73,9 @@ def test_a_short_run_leaves_no_frames_of_a_longer_one(osculate, tmp_path):
 
 @pytest.mark.parametrize("ending", ["obj", "stl", "ply", "vtk", "vtu"])
 def test_a_mended_mesh_is_read_by_meshio(osculate, tmp_path, ending):
-    (tmp_path / "cup.obj").write_text("v 0 0 0\nv 1 0 0\nv 0 1 0\nv 0 0 1\nf 1 2 4\nf 2 3 4\nf 3 1 4\n")
+    (tmp_path / "cup.obj").write_text(
+        "v 0 0 0\nv 1 0 0\nv 0 1 0\nv 0 0 1\nf 1 2 4\nf 2 3 4\nf 3 1 4\n"
+    )
     assert osculate("check", "cup.obj", "--fix", f"whole.{ending}").returncode == 0
     mesh = meshio.read(tmp_path / f"whole.{ending}")
     assert np.linalg.det(mesh.points[mesh.cells_dict["triangle"]]).sum() == pytest.approx(1)

@@ -13,7 +13,7 @@ const DISPLACEMENT: [&str; 4] = ["displacement", "extension", "travel", "stroke"
 const FORCE: [&str; 2] = ["force", "load"];
 
 /// What was recorded of one run of an experiment.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
 pub struct Measurement {
     pub(super) name: String,
     pub(super) tracks: Vec<(String, Recording)>,

@@ -2,7 +2,7 @@ use crate::error::Error;
 use crate::math::{Dual, TANGENTS};
 
 /// One vector, simulated less measured, in the components that were measured.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, serde::Serialize, serde::Deserialize)]
 pub struct Entry {
     /// None if it is already divided by its noise.
     pub channel: Option<u32>,
@@ -18,7 +18,7 @@ impl Entry {
 }
 
 /// The residuals of one simulation, with their derivatives by the fit's coordinates and then by its own.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, serde::Serialize, serde::Deserialize)]
 pub struct Residuals {
     pub entries: Vec<Entry>,
     /// How many of the first entries are of the state that the simulation started from.

@@ -12,7 +12,7 @@ use crate::scene::Scene;
 const MET: f64 = 1e-3;
 
 /// A restitution to reach.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
 pub struct Restitution {
     pub(crate) value: f64,
     pub(crate) speed: Option<f64>,
@@ -62,7 +62,7 @@ impl std::str::FromStr for Restitution {
 }
 
 /// What impacts should be like.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, serde::Serialize, serde::Deserialize)]
 pub struct ImpactTarget {
     /// At least one. If they cannot all be met, the fit is the least-squares compromise.
     pub restitutions: Vec<Restitution>,

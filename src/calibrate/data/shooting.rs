@@ -16,7 +16,7 @@ const CHAOS: f64 = 10.0;
 const MOST_UNKNOWNS: usize = 240;
 
 /// A component of a start state that the fit estimates.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, serde::Serialize, serde::Deserialize)]
 struct Unknown {
     start: usize,
     component: usize,
@@ -25,7 +25,7 @@ struct Unknown {
 }
 
 /// The rows of a take that one simulation covers.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
 pub struct Window {
     pub take: usize,
     /// If the take has a row after these, the next window starts there.

@@ -8,7 +8,7 @@ use crate::formats::Sample;
 use crate::math::{Quat, Vec3};
 
 /// How well a component of a start state is known.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub enum Trust {
     /// The row lacks it, and other rows or columns bear on it.
     Missing,

@@ -25,7 +25,7 @@ const NON_NEGATIVE: [&str; 12] = [
 ];
 
 /// A value to fit, and the range that it must stay in.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
 pub struct Fit {
     pub(super) paths: Vec<String>,
     low: f64,

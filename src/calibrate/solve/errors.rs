@@ -67,8 +67,27 @@ impl TrajectoryErrors {
 impl Experiment<'_> {
     /// The scene's errors against the measurements, each simulated from its first row as it is.
     pub fn errors(&self) -> Result<TrajectoryErrors> {
-        let watch = Watch::default();
+        self.errors_until(false, || false)
+    }
+
+    /// The same with the start states estimated where they are noisy or missing, as a fit does.
+    pub fn errors_from_estimated_starts(&self) -> Result<TrajectoryErrors> {
+        self.errors_until(true, || false)
+    }
+
+    /// Either of those, unless `stopped` turns true first.
+    pub fn errors_until(
+        &self,
+        estimate_starts: bool,
+        stopped: impl Fn() -> bool + Sync,
+    ) -> Result<TrajectoryErrors> {
+        let watch = Watch { stopped: Box::new(stopped), ..Watch::default() };
         let problem = Problem::new(std::slice::from_ref(self), &[], &watch)?;
+        if estimate_starts {
+            let mut search = Search::new(&problem, &problem.fitted)?;
+            search.run(&problem.fitted, 1)?;
+            return problem.errors_of(&search.solution);
+        }
         let windows = problem
             .fitted
             .iter()
@@ -76,15 +95,6 @@ impl Experiment<'_> {
             .collect();
         let plan = Plan { windows, all_channels: true, frozen: true, ..Plan::default() };
         problem.errors_of(&problem.evaluate(problem.origin(), plan, Some(&Default::default()))?)
-    }
-
-    /// The same with the start states estimated where they are noisy or missing, as a fit does.
-    pub fn errors_from_estimated_starts(&self) -> Result<TrajectoryErrors> {
-        let watch = Watch::default();
-        let problem = Problem::new(std::slice::from_ref(self), &[], &watch)?;
-        let mut search = Search::new(&problem, &problem.fitted)?;
-        search.run(&problem.fitted, 1)?;
-        problem.errors_of(&search.solution)
     }
 }
 

@@ -1,17 +1,17 @@
 //! The experiments of a fit made ready, and their residuals at any values.
 
+use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{Arc, Mutex};
 
 use nalgebra::DVector;
 use rayon::prelude::*;
 
 use super::coordinate::{Coordinate, Fit};
 use super::noise::Noise;
+use super::order::Order;
 use super::squares::{EXPECTED, cost_of};
-use crate::calibrate::data::{
-    Channel, Experiment, Impacts, Kind, Residuals, Take, Window, resolved,
-};
+use crate::calibrate::data::{Channel, Experiment, Impacts, Residuals, Take, Window, resolved};
+use crate::calibrate::remote::Dispatcher;
 use crate::dynamics::Model;
 use crate::error::{Error, Result, refuse};
 use crate::scene::Scene;
@@ -46,7 +46,7 @@ pub struct Setup<'a> {
 }
 
 /// How long the steps are beside the scenes'.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, serde::Serialize, serde::Deserialize)]
 pub enum Steps {
     /// Longer under error control, which is enough while the values are far off.
     Loose,
@@ -56,7 +56,7 @@ pub enum Steps {
 }
 
 impl Steps {
-    fn of(self, mut scene: Scene) -> Scene {
+    pub(super) fn of(self, mut scene: Scene) -> Scene {
         let (given, changed) = (scene.settings(), &mut scene.simulation);
         match self {
             Self::Loose => {
@@ -158,7 +158,9 @@ pub struct Problem<'a> {
     pub rollouts: AtomicUsize,
     /// The rollouts so far and the cost, at each report.
     pub descent: Mutex<Vec<(usize, f64)>>,
-    watch: &'a Watch<'a>,
+    /// If the windows are simulated elsewhere.
+    pub(in crate::calibrate) dispatcher: Option<Dispatcher<'a>>,
+    pub(super) watch: &'a Watch<'a>,
 }
 
 impl<'a> Problem<'a> {
@@ -178,6 +180,7 @@ impl<'a> Problem<'a> {
             channels,
             rollouts,
             descent,
+            dispatcher: None,
             watch,
         };
         experiments.iter().try_for_each(|experiment| problem.add_experiment(experiment))?;
@@ -311,62 +314,42 @@ impl<'a> Problem<'a> {
     ) -> Result<Solution> {
         let slopes: Vec<_> =
             self.coordinates.iter().zip(&point).map(|(c, at)| c.slope(*at)).collect();
-        let shared = &slopes[..if plan.frozen || plan.plain { 0 } else { slopes.len() }];
-        let scenes = self.scenes_at(&point)?;
-
-        let model = |(index, scene): (usize, &Scene)| {
-            let own =
-                plan.windows.iter().filter(|window| self.takes[window.take].experiment == index);
-            let Some(own) =
-                own.map(|window| if plan.plain { 0 } else { window.shifts.len() }).max()
-            else {
-                return Ok(None);
-            };
-            let lanes =
-                [&self.setups[index].lanes[..shared.len()], &vec![Vec::new(); own]].concat();
-            plan.steps.of(scene.clone()).build_along(&lanes).map(|model| Some(Arc::new(model)))
-        };
-        let models = scenes.iter().enumerate().map(model).collect::<Result<Vec<_>>>()?;
-        // Estimated velocities need their measurements. Forces are too rugged for any but the last descent.
-        let rates = plan.windows.iter().any(|window| !window.is_pinned());
-        let counts = |channel: &&Channel| {
-            plan.all_channels || channel.direct || (rates && channel.kind != Kind::Force)
-        };
-        let counted: Vec<_> =
-            self.channels.iter().map(|channel| Some(channel).filter(counts)).collect();
-
-        let along_windows = plan.windows.par_iter().flat_map_iter(|window| {
-            let take = &self.takes[window.take];
-            self.rollouts.fetch_add(usize::from(window.rows.start == 0), Ordering::Relaxed);
-            models[take.experiment]
-                .iter()
-                .map(|model| window.residuals(take, model, shared, &counted, &*self.watch.stopped))
-        });
-        let stated = self.setups.par_iter().zip(&scenes).filter(|_| !plan.frozen).flat_map_iter(
-            |(setup, scene)| {
-                let noise = IMPACT_NOISE[usize::from(self.has_impacts_alone())];
-                let impacts = setup.impacts.iter().map(move |impacts| (impacts, noise)).map(
-                    |(impacts, noise)| {
-                        self.rollouts.fetch_add(impacts.count(), Ordering::Relaxed);
-                        impacts.residuals(
-                            &plan.steps.of(resolved(scene)?),
-                            &setup.lanes,
-                            &slopes,
-                            noise,
-                        )
-                    },
-                );
-                impacts.chain(setup.experiment.customs.iter().map(|custom| {
-                    self.rollouts.fetch_add(1, Ordering::Relaxed);
-                    custom.residuals(&plan.steps.of(scene.clone()), &setup.lanes, &slopes)
-                }))
-            },
+        let order = Order::new(self, &plan, self.values(&point), &slopes);
+        self.rollouts.fetch_add(
+            plan.windows.iter().filter(|window| window.rows.start == 0).count(),
+            Ordering::Relaxed,
         );
-        let residuals = along_windows
-            .chain(stated)
-            .collect::<Vec<_>>()
-            .into_iter()
-            .collect::<Result<Vec<_>>>()?;
+        let mut residuals = match &self.dispatcher {
+            Some(dispatcher) => dispatcher.follow(self, &order, &plan.windows)?,
+            None => self.follow(&order, &plan.windows)?,
+        };
+
+        let has_stated =
+            |setup: &Setup| setup.impacts.is_some() || !setup.experiment.customs.is_empty();
+        let scenes = if !plan.frozen && self.setups.iter().any(has_stated) {
+            self.scenes_at(&point)?
+        } else {
+            Vec::new()
+        };
+        let stated = self.setups.par_iter().zip(&scenes).flat_map_iter(|(setup, scene)| {
+            let noise = IMPACT_NOISE[usize::from(self.has_impacts_alone())];
+            let impacts = setup.impacts.iter().map(move |impacts| (impacts, noise)).map(
+                |(impacts, noise)| {
+                    self.rollouts.fetch_add(impacts.count(), Ordering::Relaxed);
+                    impacts.residuals(
+                        &plan.steps.of(resolved(scene)?),
+                        &setup.lanes,
+                        &slopes,
+                        noise,
+                    )
+                },
+            );
+            impacts.chain(setup.experiment.customs.iter().map(|custom| {
+                self.rollouts.fetch_add(1, Ordering::Relaxed);
+                custom.residuals(&plan.steps.of(scene.clone()), &setup.lanes, &slopes)
+            }))
+        });
+        residuals.extend(stated.collect::<Vec<_>>().into_iter().collect::<Result<Vec<_>>>()?);
         if (self.watch.stopped)() {
             return Err(Error::Interrupted);
         }
@@ -405,7 +388,7 @@ impl<'a> Problem<'a> {
 
 impl Setup<'_> {
     /// The scene with these values. Impacts alone are fitted under error control, and so it is then.
-    fn scene_at(&self, values: &[f64]) -> Result<Scene> {
+    pub(super) fn scene_at(&self, values: &[f64]) -> Result<Scene> {
         let Experiment { scene, measurements, customs, .. } = self.experiment;
         let mut scene = if measurements.is_empty() && customs.is_empty() {
             resolved(scene)?

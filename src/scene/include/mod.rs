@@ -107,11 +107,11 @@ impl Include {
 }
 
 /// What a scene remembers of the models that it has included.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, serde::Serialize, serde::Deserialize)]
 pub struct Included {
     pub notes: Vec<String>,
     /// The `file:line` of each place such as `body.3`.
-    origins: FxHashMap<String, String>,
+    origins: IndexMap<String, String>,
 }
 
 impl Included {

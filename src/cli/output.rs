@@ -1,8 +1,8 @@
 use std::io::{ErrorKind, Write};
 use std::time::Duration;
 
+use crate::{Error, Result};
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressFinish, ProgressStyle};
-use osculate::{Error, Result};
 
 fn unprinted(error: impl std::fmt::Display) -> Error {
     Error::Output(format!("cannot print the result: {error}"))

@@ -1,13 +1,13 @@
 use std::path::{Path, PathBuf};
 
-use osculate::calibrate::{Calibration, Experiment, ImpactTarget, Restitution};
-use osculate::formats::WholeFile;
-use osculate::report::{Page, rounded};
-use osculate::{Error, Result, Scene};
+use crate::calibrate::{Calibration, Experiment, ImpactTarget, Restitution};
+use crate::formats::WholeFile;
+use crate::report::{Page, rounded};
+use crate::{Error, Result, Scene};
 
-use crate::arguments::{Calibrate, Evaluate};
-use crate::interrupt::interrupted;
-use crate::output::{Progress, print};
+use super::arguments::{Calibrate, Evaluate};
+use super::interrupt::interrupted;
+use super::output::{Progress, print};
 
 /// The experiment of a scene, of the named body, with the recordings in `data`.
 fn recorded<'a>(
@@ -114,11 +114,7 @@ pub fn calibrate(arguments: &Calibrate) -> Result<()> {
 pub fn evaluate(Evaluate { body, data, estimate_start, common }: &Evaluate) -> Result<()> {
     let scene = common.start()?;
     let experiment = recorded(&scene, body.as_deref(), data, false)?;
-    let errors = if *estimate_start {
-        experiment.errors_from_estimated_starts()
-    } else {
-        experiment.errors()
-    }?;
+    let errors = experiment.errors_until(*estimate_start, interrupted)?;
     print(common.json, &errors, || {
         errors
             .described(scene.units)

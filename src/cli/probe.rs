@@ -1,8 +1,8 @@
-use osculate::Result;
-use osculate::report::{Page, ProbeTable, rounded};
+use crate::Result;
+use crate::report::{Page, ProbeTable, rounded};
 
-use crate::arguments::Probe;
-use crate::output::{Progress, print};
+use super::arguments::Probe;
+use super::output::{Progress, print};
 
 pub fn probe(Probe { body, from, to, samples, csv, html, common }: &Probe) -> Result<()> {
     let scene = common.start()?;

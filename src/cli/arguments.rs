@@ -1,10 +1,10 @@
 use std::path::PathBuf;
 
+use crate::batch::Axis;
+use crate::calibrate::{Fit, Restitution};
+use crate::formats::WholeFile;
+use crate::{Error, Result, Scene, Vec3};
 use clap::{Args, Parser, Subcommand};
-use osculate::batch::Axis;
-use osculate::calibrate::{Fit, Restitution};
-use osculate::formats::WholeFile;
-use osculate::{Error, Result, Scene, Vec3};
 
 /// A differentiable contact simulator
 #[derive(Parser)]

@@ -1,4 +1,4 @@
-//! The `osculate` command.
+//! The `osculate` command, which the program and the Python package share.
 
 mod arguments;
 mod check;
@@ -9,14 +9,17 @@ mod probe;
 mod run;
 mod sweep;
 
-use std::process::ExitCode;
+use std::ffi::OsString;
 
+use crate::{Error, Scene};
 use arguments::{Arguments, Command};
 use clap::Parser;
-use osculate::{Error, Scene};
 
-fn main() -> ExitCode {
-    let command = Arguments::parse().command;
+/// Runs the command line, whose first word is the program's name, and gives the exit status.
+///
+/// It takes over the process's signals and rayon's global pool, so call it once.
+pub fn main(arguments: impl IntoIterator<Item = OsString>) -> u8 {
+    let command = Arguments::parse_from(arguments).command;
     if matches!(command, Command::Run(_) | Command::Calibrate(_) | Command::Sweep(_)) {
         interrupt::listen();
     }
@@ -27,12 +30,12 @@ fn main() -> ExitCode {
         Command::Evaluate(arguments) => fit::evaluate(&arguments),
         Command::Sweep(arguments) => sweep::sweep(&arguments),
         Command::Check(arguments) => match check::check(&arguments) {
-            Ok(false) => return ExitCode::FAILURE,
+            Ok(false) => return 1,
             outcome => outcome.map(drop),
         },
         Command::Schema => output::write(&format!("{:#}\n", Scene::json_schema())),
     };
-    let Err(error) = outcome else { return ExitCode::SUCCESS };
+    let Err(error) = outcome else { return 0 };
     eprintln!("error: {error}");
-    ExitCode::from(if matches!(error, Error::Input(_)) { 2 } else { 1 })
+    if matches!(error, Error::Input(_)) { 2 } else { 1 }
 }

@@ -1,14 +1,14 @@
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Instant;
 
-use osculate::batch::{Axis, Batch, Sweep};
-use osculate::report::{SweepRow, SweepTable};
-use osculate::{Error, Result};
+use crate::batch::{Axis, Batch, Sweep};
+use crate::report::{SweepRow, SweepTable, Trajectory};
+use crate::{Error, Result};
 use serde_json::{Map, Value, json};
 
-use crate::arguments;
-use crate::interrupt::interrupted;
-use crate::output::{Progress, write};
+use super::arguments;
+use super::interrupt::interrupted;
+use super::output::{Progress, write};
 
 pub fn sweep(arguments::Sweep { vary, cases, wrt, csv, common }: &arguments::Sweep) -> Result<()> {
     let (started, scene) = (Instant::now(), common.start()?);
@@ -21,7 +21,7 @@ pub fn sweep(arguments::Sweep { vary, cases, wrt, csv, common }: &arguments::Swe
     let first = starts.next().unwrap_or_else(|| scene.simulate());
     let first = first.or_else(|error| starts.find_map(Result::ok).ok_or(error))?;
     first.model().warnings().iter().for_each(|warning| eprintln!("warning: {warning}"));
-    let header = SweepRow::header(sweep.paths(), &first);
+    let (header, columns) = (SweepRow::header(sweep.paths(), &first), Trajectory::header(&first));
     let mut table = (csv.is_some() || !common.json)
         .then(|| SweepTable::create(csv.as_deref(), &header))
         .transpose()?;
@@ -33,11 +33,7 @@ pub fn sweep(arguments::Sweep { vary, cases, wrt, csv, common }: &arguments::Swe
     let outcome = batch.run(
         sweep.cases(),
         |_, mut simulation| {
-            if SweepRow::header(sweep.paths(), &simulation) != header {
-                return Err(Error::Input(
-                    "the case has other moving bodies, joints or markers than the first".into(),
-                ));
-            }
+            Trajectory::check_header(&simulation, &columns)?;
             let error = simulation.run_while(|_| !interrupted()).err();
             if error.is_none() && !simulation.is_finished() {
                 return Err(Error::Interrupted);

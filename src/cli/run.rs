@@ -1,15 +1,15 @@
 use std::time::Instant;
 
-use osculate::check::Finding;
-use osculate::report::{
+use crate::Result;
+use crate::check::Finding;
+use crate::report::{
     EnergyTable, PatchTable, Playback, Recorder, StressTable, Summary, Trajectory, VtkSeries,
     record,
 };
-use osculate::{Result, Scene, Simulation};
 
-use crate::arguments::Run;
-use crate::interrupt::interrupted;
-use crate::output::{Progress, print};
+use super::arguments::Run;
+use super::interrupt::interrupted;
+use super::output::{Progress, print};
 
 fn recorder(one: &mut Option<impl Recorder>) -> Option<&mut dyn Recorder> {
     one.as_mut().map(|one| one as _)
@@ -64,33 +64,9 @@ pub fn run(Run { wrt, csv, energy, patches, stress, html, vtk, common }: &Run) -
     let summary = Summary::new(&simulation, setup_seconds);
     print(common.json, &summary, || summary.to_string())?;
     summary.advice().inspect(|advice| eprintln!("note: {advice}"));
-    outcome.and(written).and(warn_of_chaos(&scene, &simulation))
-}
-
-/// Warns where 1 % of a value would, by its sensitivity, move a body farther than any has moved.
-fn warn_of_chaos(scene: &Scene, simulation: &Simulation) -> Result<()> {
-    let model = simulation.model();
-    let moved = model.bodies().map(|body| simulation.max_displacement(body)).fold(0.0, f64::max);
-    for path in model.wrt() {
-        // A coordinate's size says nothing of its scale, so it counts as no more than the motion.
-        let value = scene.get(path)?.abs().min(if path.contains(".position.") {
-            moved
-        } else {
-            f64::INFINITY
-        });
-        let steepest = simulation
-            .sensitivities(path)?
-            .iter()
-            .map(|slope| slope.position.max_abs())
-            .fold(0.0, f64::max);
-        if 0.01 * value * steepest > moved
-            && moved > 1e-3 * scene.units.length.in_si_unit()
-            && !path.contains(".shape")
-        {
-            eprintln!(
-                "warning: the motion is chaotic: its sensitivity to `{path}` holds for tiny changes alone"
-            );
-        }
-    }
+    outcome.and(written)?;
+    Finding::chaos(&scene, &simulation)?
+        .iter()
+        .for_each(|chaos| eprintln!("warning: {}", chaos.text));
     Ok(())
 }

@@ -1,10 +1,10 @@
-use osculate::check::{Checked, mended};
-use osculate::formats::MeshFile;
-use osculate::report::Page;
-use osculate::{Error, Result};
+use crate::check::{Checked, mended};
+use crate::formats::MeshFile;
+use crate::report::Page;
+use crate::{Error, Result};
 
-use crate::arguments::Check;
-use crate::output::print;
+use super::arguments::Check;
+use super::output::print;
 
 /// Tells whether there are no defects or, with `--fix`, none in what was written.
 pub fn check(Check { fix, html, common }: &Check) -> Result<bool> {

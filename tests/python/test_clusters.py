@@ -1,0 +1,98 @@
+"""Sweeps and fits through executors."""
+
+import multiprocessing
+import os
+import signal
+import threading
+from concurrent.futures import Executor, ProcessPoolExecutor, ThreadPoolExecutor
+
+import numpy as np
+import pytest
+from distributed import Client, LocalCluster
+
+import osculate as osc
+
+
+class Watched(Executor):
+    """Counts the tasks of another executor, and calls `act` once as the second is sent."""
+
+    def __init__(self, executor, act=lambda: None):
+        self.executor, self.act, self.count, self.lock = executor, act, 0, threading.Lock()
+
+    def submit(self, function, /, *arguments):
+        future = self.executor.submit(function, *arguments)
+        with self.lock:
+            self.count += 1
+            if self.count == 2:
+                self.act()
+        return future
+
+
+@pytest.fixture
+def client():
+    options = {"host": "127.0.0.1", "dashboard_address": None, "threads_per_worker": 1}
+    with LocalCluster(n_workers=2, processes=True, **options) as cluster, Client(cluster) as client:
+        yield client
+
+
+@pytest.fixture
+def prism(slide, tmp_path):
+    """The slide, with a mesh whose file is gone by the time that workers need it."""
+    angles = np.linspace(0, 2 * np.pi, 12, endpoint=False)
+    points = [f"v {np.cos(a) / 10} {np.sin(a) / 10} {z}\n" for a in angles for z in (-0.05, 0.05)]
+    (tmp_path / "prism.obj").write_text("".join(points) + "# padding\n" * 10_000)
+    slide["block.shape"] = osc.convex(tmp_path / "prism.obj")
+    slide["simulation.time_step"] = 1e-4
+    scene = osc.Scene.__new__(osc.Scene)
+    scene.__setstate__(slide.__getstate__())
+    (tmp_path / "prism.obj").unlink()
+    return scene
+
+
+def end_a_busy_worker(client):
+    pids = client.run(os.getpid)
+    while not (busy := [worker for worker, tasks in client.processing().items() if tasks]):
+        pass
+    os.kill(pids[busy[0]], signal.SIGKILL)
+
+
+@pytest.mark.parametrize("ending", [False, True], ids=["whole", "a worker ends"])
+@pytest.mark.parametrize("work", ["sweep", "fit"])
+def test_dask_gives_the_local_results(client, prism, slides, work, ending):
+    def results(executor):
+        if work == "fit":
+            fitted = osc.calibrate(prism, "contact.friction", slides, executor=executor)
+            return fitted.summary | {"seconds": 0}
+        vary = {"contact.friction": np.linspace(0.1, 0.2, 60)}
+        swept = osc.sweep(prism, vary, wrt="block.mass", executor=executor)
+        return swept.errors, np.array(list(swept.columns.values())).tobytes()
+
+    pids = set(client.run(os.getpid).values())
+    executor = Watched(client.get_executor(), lambda: ending and end_a_busy_worker(client))
+    assert results(executor) == results(None)
+    assert executor.count > 2
+    assert (set(client.run(os.getpid).values()) != pids) == ending
+
+
+def test_quick_cases_go_out_in_chunks(slide):
+    slide["simulation.duration"] = 0.001
+    with ThreadPoolExecutor(2) as pool:
+        executor = Watched(pool)
+        swept = osc.sweep(slide, {"block.velocity.x": np.arange(2000.0)}, executor=executor)
+    assert 0 < executor.count < 200
+    assert swept["block"].velocity[:, 0] == pytest.approx(np.arange(2000), abs=0.01)
+
+
+@pytest.mark.filterwarnings("ignore:.*fork")
+def test_forked_workers_do_not_wait_on_this_processs_threads(slide, slides):
+    local = osc.calibrate(slide, "contact.friction", slides)
+    with ProcessPoolExecutor(2, multiprocessing.get_context("fork")) as pool:
+        assert osc.calibrate(slide, "contact.friction", slides, executor=pool).cost == local.cost
+
+
+def test_a_lost_executor_leaves_what_was_computed(slide):
+    pool = ThreadPoolExecutor(1)
+    pool.shutdown()
+    with pytest.raises(RuntimeError, match="shutdown") as caught:
+        osc.sweep(slide, {"block.mass": [1, 2]}, executor=pool)
+    assert caught.value.result.errors == [None, "interrupted"]
