@@ -1,129 +1,21 @@
-"""Write the mechanism scenes. Another --seed gives other start poses for the same scenes."""
+"""Write the benchmark scenes and their meshes. Needs the standard library alone.
+
+Another --seed gives other start poses for the same scenes.
+"""
 
 import argparse
-import itertools
-import json
-import math
-import random
 from pathlib import Path
 
-Table = dict[str, object]
-
-FLOOR: Table = {"name": "floor", "kind": "static", "shape": {"type": "plane"}}
-CONTACT: Table = {"model": "point", "stiffness": 1e5, "dissipation": 10.0}
-LINKS = 30
-RADIUS = 0.01
-PITCH = 0.08
-BOX_HEIGHT = 0.08
-LIFT = 0.1
-
-
-def toml_value(value: object) -> str:
-    if isinstance(value, dict):
-        return "{ " + ", ".join(f"{k} = {toml_value(v)}" for k, v in value.items()) + " }"
-    if isinstance(value, list | tuple):
-        return "[" + ", ".join(toml_value(v) for v in value) + "]"
-    return repr(float(f"{value:.12g}")) if isinstance(value, float) else json.dumps(value)
-
-
-def toml_scene(duration: float, friction: float, bodies: list[Table], joints: list[Table]) -> str:
-    tables: list[tuple[str, Table]] = [
-        ("[simulation]", {"duration": duration, "time_step": 2e-3}),
-        ("[contact]", CONTACT | {"friction": friction}),
-        *(("[[body]]", body) for body in [FLOOR, *bodies]),
-        *(("[[joint]]", joint) for joint in joints),
-    ]
-    return "\n".join(
-        f"{head}\n" + "".join(f"{k} = {toml_value(v)}\n" for k, v in table.items())
-        for head, table in tables
-    )
-
-
-def frame(heading: float, slope: float, roll: float) -> tuple[list[float], list[list[float]]]:
-    """The quaternion, and the three axes, of a frame whose z has this heading and slope."""
-    half, plus, minus = (math.pi / 2 - slope) / 2, (heading + roll) / 2, (heading - roll) / 2
-    w, z = math.cos(half) * math.cos(plus), math.cos(half) * math.sin(plus)
-    x, y = -math.sin(half) * math.sin(minus), math.sin(half) * math.cos(minus)
-    return [w, x, y, z], [
-        [1 - 2 * (y * y + z * z), 2 * (x * y + w * z), 2 * (x * z - w * y)],
-        [2 * (x * y - w * z), 1 - 2 * (x * x + z * z), 2 * (y * z + w * x)],
-        [2 * (x * z + w * y), 2 * (y * z - w * x), 1 - 2 * (x * x + y * y)],
-    ]
-
-
-def chain(rng: random.Random, links: int, kind: str) -> str:
-    """A free chain of capsules that falls on the floor from a tilted, wavy curve."""
-    sway, wave, roll = (rng.uniform(0, 2 * math.pi) for _ in range(3))
-    heights = [
-        0.25 + 0.3 * i / max(links, LINKS) + 0.05 * math.sin(wave + i / 4) for i in range(links + 1)
-    ]
-    # With 1e-4 in ball joints, MuJoCo blows up on half of the seeds.
-    damping = 5e-4 if kind == "ball" else 1e-4
-    end = [-links * PITCH / 2, 0.0, heights[0]]
-    bodies: list[Table] = []
-    joints: list[Table] = []
-    for i, (here, there) in enumerate(itertools.pairwise(heights)):
-        slope = math.asin((there - here) / PITCH)
-        orientation, axes = frame(0.6 * math.sin(sway + i / 5), slope, roll)
-        bodies.append(
-            {
-                "name": f"link{i}",
-                "shape": {"type": "capsule", "radius": RADIUS, "length": 0.06},
-                "density": 1000.0,
-                "position": [p + PITCH / 2 * a for p, a in zip(end, axes[2], strict=True)],
-                "orientation": orientation,
-            }
-        )
-        if i:
-            joint: Table = {"name": f"joint{i}", "type": kind}
-            joint |= {"parent": f"link{i - 1}", "child": f"link{i}", "anchor": end}
-            joint |= {"axis": axes[i % 2]} if kind == "revolute" else {}
-            joints.append(joint | {"damping": damping})
-        end = [p + PITCH * a for p, a in zip(end, axes[2], strict=True)]
-    return toml_scene(1.5, 0.5, bodies, joints)
-
-
-def gripper(rng: random.Random) -> str:
-    """Two fingers close on a box; the palm lifts it, shakes it three times and holds it still."""
-
-    def box(name: str, size: list[float], mass: float, position: list[float]) -> Table:
-        shape = {"type": "box", "size": size}
-        return {"name": name, "shape": shape, "mass": mass, "position": position}
-
-    def slider(name: str, parent: str, child: Table, axis: list[int], **more: object) -> Table:
-        joint: Table = {"name": name, "type": "prismatic", "parent": parent}
-        return joint | {"child": child["name"], "anchor": child["position"], "axis": axis} | more
-
-    def drive(path: list[tuple[float, float]], **gains: float) -> Table:
-        return {"target": [{"time": time, "value": value} for time, value in path], **gains}
-
-    x, y, yaw = rng.uniform(-0.003, 0.003), rng.uniform(-0.003, 0.003), rng.uniform(-0.1, 0.1)
-    load = box("box", [0.05, 0.05, BOX_HEIGHT], 0.2, [x, y, BOX_HEIGHT / 2])
-    load["orientation"] = [math.cos(yaw / 2), 0.0, 0.0, math.sin(yaw / 2)]
-    palm = box("palm", [0.12, 0.04, 0.02], 0.5, [0.0, 0.0, 0.12])
-    shakes = [(1.0 + 0.1 * i, LIFT + 0.02 * (-1) ** i) for i in range(6)]
-    path = [(0.4, 0.0), (0.8, LIFT), (0.95, LIFT), *shakes, (1.55, LIFT)]
-    lift = drive(path, stiffness=1e4, damping=150.0, max_force=100.0)
-    grip = drive([(0.0, 0.0), (0.3, 0.035)], stiffness=2e3, damping=20.0, max_force=20.0)
-    bodies, joints = [load, palm], [slider("lift", "world", palm, [0, 0, 1], drive=lift)]
-    for name, side in (("left", -1), ("right", 1)):
-        finger = box(name, [0.01, 0.03, 0.08], 0.1, [0.045 * side, 0.0, 0.065])
-        bodies.append(finger)
-        joints.append(
-            slider(f"{name}_slide", "palm", finger, [-side, 0, 0], limits=[0.0, 0.035], drive=grip)
-        )
-    return toml_scene(2.0, 0.8, bodies, joints)
+from scenes_drops import write_drops
+from scenes_mechanisms import LINKS, write_mechanisms
+from scenes_tutorials import write_tutorials
 
 
 def write(folder: Path, seed: int, links: int = LINKS) -> None:
-    scenes = {
-        f"chain-{links}": chain(random.Random(f"chain{seed}"), links, "revolute"),
-        f"chain-{links}-ball": chain(random.Random(f"chain{seed}"), links, "ball"),
-        "gripper": gripper(random.Random(f"gripper{seed}")),
-    }
     folder.mkdir(parents=True, exist_ok=True)
-    for name, text in scenes.items():
-        (folder / f"{name}.toml").write_text(text)
+    write_drops(folder, seed)
+    write_mechanisms(folder, seed, links)
+    write_tutorials(folder)
 
 
 def main() -> None:

@@ -1,6 +1,6 @@
 """Time `osculate sweep` beside `mujoco.rollout`, on the same tosses of a cube, in one run.
 
-    python3 -m venv VENV && VENV/bin/pip install -r requirements.txt
+    python3.12 -m venv VENV && VENV/bin/pip install -r requirements.txt
     VENV/bin/python sweep.py --osculate ../../target/release/osculate [--count N] [--seed N]
 
 Both run on one thread and on two. Osculate's time is its whole process, files included, and
@@ -10,11 +10,9 @@ MuJoCo's is its rollouts alone. Exits 1 if a result is invalid or under its targ
 import argparse
 import csv
 import math
-import subprocess
 import sys
 import tempfile
 import time
-import tomllib
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -22,7 +20,10 @@ import mujoco
 import numpy as np
 from mujoco import rollout
 
-from run_mujoco import Array, Table, build, direction_in
+from mesh_input import Array
+from mujoco_model import build, direction_in
+from process import output_of
+from scene_file import Table, read_scene, step_count
 
 SCENE = Path(__file__).resolve().parents[2] / "examples/scenes/toss.toml"
 PATHS = [
@@ -63,10 +64,8 @@ def run_osculate(program: str, cases: Path, threads: int) -> Run:
     command = [program, "sweep", str(SCENE), "--cases", str(cases), "--csv", str(out)]
     command += ["--threads", str(threads)]
     started = time.perf_counter()
-    done = subprocess.run(command, capture_output=True, text=True, check=False)
+    output_of(command)
     seconds = time.perf_counter() - started
-    if done.returncode:
-        raise RuntimeError((done.stderr.strip().splitlines() or ["no message"])[-1])
     with out.open(newline="") as file:
         rows = list(csv.DictReader(file))
     if error := next((row["error"] for row in rows if row["error"]), None):
@@ -76,7 +75,7 @@ def run_osculate(program: str, cases: Path, threads: int) -> Run:
 
 def run_peer(scene: Table, variant: str, tosses: Array, threads: int) -> Run:
     model = build(scene, variant)
-    steps = round(scene["simulation"]["duration"] / model.opt.timestep)
+    steps = step_count(scene, model.opt.timestep)
     # A state is the time, the pose and the velocity. A free joint's spin is in the body's frame.
     spins = [direction_in({"orientation": toss[:4]}, toss[7:]) for toss in tosses]
     origins = np.tile([0.0, *cube_of(scene)["position"]], (len(tosses), 1))
@@ -179,7 +178,7 @@ def main() -> None:
     if args.count < 1 or args.seed < 0:
         parser.error("the count must be at least 1, and the seed at least 0")
     mujoco.set_mju_user_warning(lambda _: None)  # seen by `fault_of`; otherwise logged to a file
-    scene = tomllib.loads(SCENE.read_text())
+    scene = read_scene(SCENE)
     tosses = make_tosses(scene, args.count, args.seed)
     with tempfile.TemporaryDirectory() as folder:
         cases = Path(folder, "cases.csv")
