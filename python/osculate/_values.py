@@ -17,6 +17,8 @@ FilePath: TypeAlias = str | os.PathLike[str]
 def _plain(value: Any) -> Any:
     if isinstance(value, os.PathLike):
         return os.fspath(value)
+    if isinstance(value, np.floating):
+        return float(value)
     if hasattr(value, "tolist"):
         return value.tolist()
     raise TypeError(f"a {type(value).__name__} is no value of a scene")

@@ -4,7 +4,9 @@ import pickle
 import time
 from collections.abc import Iterable, Mapping, Sequence
 from concurrent.futures import Executor
+from contextlib import suppress
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,13 +15,16 @@ from numpy.typing import ArrayLike
 from . import _native
 from ._values import Array, to_paths, to_times, to_value
 from .errors import InputError, keeping, warn
-from .remote import Delivery
-from .scene import Scene
+from .remote import Delivery, as_executor
+from .scene import Scene, as_scene
 from .states import Layout, Table
 
 _TASK_SECONDS = 0.25
 """A task for an executor is made to last about this long, which pays for its trip."""
-_MOST_CASES = 10**8
+_PILOTS = 8
+"""So many cases, from all over a sweep, go first and tell how long one takes."""
+_MOST_CASES = 10**7
+_MOST_NUMBERS = 10**9
 _TRIED_CASES = 100
 
 Case = Sequence[float | str]
@@ -31,7 +36,9 @@ class _Part(NamedTuple):
     rows: Array
     depths: list[float]
     errors: list[BaseException | None]
+    warnings: list[str]
     stop: BaseException | None
+    seconds: float
 
 
 @dataclass(frozen=True)
@@ -44,12 +51,13 @@ class _Job:
     threads: int | None
 
     def answer(self, cases: Sequence[Case]) -> _Part:
-        settings = self.columns, self.times, self.threads
-        return _Part(*_native.batch(self.scene._native, self.wrt, self.paths, cases, *settings))
+        started, settings = time.perf_counter(), (self.columns, self.times, self.threads)
+        outcome = _native.batch(self.scene._native, self.wrt, self.paths, cases, *settings)
+        return _Part(*outcome, time.perf_counter() - started)
 
     def undone(self, count: int, stop: BaseException) -> _Part:
         rows = np.full((count * len(self.times or [0]), len(self.columns)), np.nan)
-        return _Part(rows, [np.nan] * count, [KeyboardInterrupt()] * count, stop)
+        return _Part(rows, [np.nan] * count, [KeyboardInterrupt()] * count, [], stop, 0)
 
 
 class Sweep(Table):
@@ -76,6 +84,12 @@ class Sweep(Table):
         self.max_penetration = np.concatenate([part.depths for part in parts])
         self.errors = [None if error is None else str(error) or "interrupted" for error in errors]
 
+    @property
+    def columns(self) -> dict[str, Any]:
+        """The varied values and then the results, by their names in a CSV file."""
+        varied = {path: list(values) for path, values in self.values.items()}
+        return varied | super().columns | {"max_penetration": self.max_penetration}
+
     def __len__(self) -> int:
         return len(self.errors)
 
@@ -92,7 +106,7 @@ def _as_column(values: Sequence[Any]) -> Any:
 
 
 def _grid(
-    vary: Mapping[str, Iterable[Any]], cases: Mapping[str, Iterable[Any]]
+    vary: Mapping[str, Iterable[Any]], cases: Any
 ) -> tuple[list[str], list[Case], dict[str, Any]]:
     """The paths, each case's values for the compiled module, and each path's for the user."""
     axes = [{path: cases[path] for path in cases}] if len(cases) else []
@@ -140,28 +154,53 @@ def _layout(scene: Scene, wrt: list[str], paths: list[str], cases: list[Case]) -
     raise refusals[0]
 
 
+def _carry_files(scene: Scene, values: dict[str, Any]) -> None:
+    """Reads the mesh files that some case names into the scene, for workers that lack them."""
+    for path, column in values.items():
+        if path.endswith((".file", ".shape")):
+            for value in column:
+                file: Any = value.get("file") if isinstance(value, Mapping) else value
+                # The case that names a missing file says so.
+                with suppress(InputError, TypeError):
+                    scene._native.carry(file)
+
+
 def _through(executor: Executor, job: _Job, cases: list[Case]) -> list[_Part]:
-    """Times the first case here, and sends the rest in chunks."""
-    started, first = time.perf_counter(), job.answer(cases[:1])
-    if first.stop:
-        return [first, job.undone(len(cases) - 1, first.stop)]
-    size = max(1, round(_TASK_SECONDS / (time.perf_counter() - started)))
-    chunks = [cases[start : start + size] for start in range(1, len(cases), size)]
-    delivery: Delivery[_Part] = Delivery(executor, pickle.loads, pickle.dumps(job), chunks)
+    """Cuts the cases into stretches. The first case of each is timed, and the rest go in chunks."""
+    stretch = -(-len(cases) // _PILOTS)
+    starts = range(0, len(cases), stretch)
+    chunks = [range(start, start + 1) for start in starts]
+    tasks = ([cases[start]] for start in starts)
+    delivery: Delivery[_Part] = Delivery(executor, pickle.loads, pickle.dumps(job), tasks)
+    stop: BaseException = KeyboardInterrupt()
+    seconds, deadline = [_TASK_SECONDS] * len(starts), time.monotonic() + 20 * _TASK_SECONDS
+
+    def rest() -> list[range]:
+        parts = []
+        for start, pilot in zip(starts, pairwise([*seconds, seconds[-1]]), strict=True):
+            size, end = max(1, round(_TASK_SECONDS / max(pilot))), min(start + stretch, len(cases))
+            parts += [range(k, min(k + size, end)) for k in range(start + 1, end, size)]
+        return parts
+
     try:
-        while (parts := delivery.wait(0.1)) is None:
+        while time.monotonic() < deadline and delivery.wait(0.1) is None:
             pass
-    except BaseException as stop:  # noqa: BLE001 (`sweep` raises it, with the result)
-        done = delivery.answers
-        parts = [done.get(k) or job.undone(len(chunk), stop) for k, chunk in enumerate(chunks)]
-    return [first, *parts]
+        for index, pilot in delivery.answers.items():
+            seconds[index] = pilot.seconds
+        delivery.add(cases[chunk.start : chunk.stop] for chunk in rest())
+        while delivery.wait(0.1) is None:
+            pass
+    except BaseException as error:  # noqa: BLE001 (`sweep` raises it, with the result)
+        stop = error
+    in_order = sorted(enumerate(chunks + rest()), key=lambda chunk: chunk[1].start)
+    return [delivery.answers.get(k) or job.undone(len(chunk), stop) for k, chunk in in_order]
 
 
 def sweep(
     scene: Scene,
     vary: Mapping[str, Iterable[Any]] | None = None,
     *,
-    cases: Mapping[str, Iterable[Any]] | None = None,
+    cases: Mapping[str, Iterable[Any]] | Sequence[Mapping[str, Any]] | None = None,
     wrt: str | Iterable[str] = (),
     times: ArrayLike | None = None,
     executor: Executor | None = None,
@@ -173,21 +212,31 @@ def sweep(
 
     Args:
         vary: For each path, its values. The last path changes fastest.
-        cases: Paths that change together, each with its value in every case, as in a DataFrame.
-            Each case is combined with all of `vary`.
+        cases: Paths that change together, each with its value in every case, as in a DataFrame;
+            or a dict for each case. Each case is combined with all of `vary`.
         wrt: Paths to take sensitivities to.
         times: When to sample each run. By default, at its end alone.
         executor: Runs the cases elsewhere, such as Dask's `Client.get_executor()`.
         threads: The most threads to use, here or in each task. By default, one a core.
     """
+    if not isinstance(cases, Mapping) and isinstance(cases, Sequence) and cases:
+        cases = {path: [case[path] for case in cases] for path in cases[0]}
+    scene = as_scene(scene)
     paths, grid, values = _grid({} if vary is None else vary, {} if cases is None else cases)
     layout = _layout(scene, to_paths(wrt), paths, grid)
     moments = None if times is None else to_times(times)
     job = _Job(scene, layout.wrt, paths, layout.columns, moments, threads)
-    parts = [job.answer(grid)] if executor is None else _through(executor, job, grid)
+    if len(grid) * len(moments or [0]) * len(layout.columns) > _MOST_NUMBERS:
+        raise InputError(f"the results would be over the limit of {_MOST_NUMBERS} numbers")
+    if executor is None:
+        parts = [job.answer(grid)]
+    else:
+        _carry_files(scene, values)
+        parts = _through(as_executor(executor), job, grid)
     result = Sweep(layout, values, parts, times is not None)
     if stop := next((part.stop for part in parts if part.stop), None):
         raise keeping(stop, result)
     failures = list(filter(None, result.errors))
-    warn(f"{len(failures)} of the cases failed. The first: {first}" for first in failures[:1])
+    failed = [f"{len(failures)} of the cases failed. The first: {first}" for first in failures[:1]]
+    warn(parts[0].warnings + failed, result)
     return result

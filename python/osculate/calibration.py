@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from concurrent.futures import Executor
 from functools import partial
@@ -10,11 +11,11 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from . import _native
-from ._values import FilePath, to_paths
-from .errors import InputError, keeping
+from ._values import Array, FilePath, to_paths
+from .errors import InputError, keeping, warn
 from .page import Shown
-from .remote import Delivery
-from .scene import Scene
+from .remote import Delivery, as_executor
+from .scene import Scene, as_scene
 from .states import Table
 
 Recording: TypeAlias = FilePath | Mapping[str, Any] | Table
@@ -28,6 +29,13 @@ _VECTORS = {
     "angular_velocity": ["wx", "wy", "wz"],
     "contact_force": ["fx", "fy", "fz"],
 }
+
+
+_KNOWN = re.compile(
+    r"joint\.|d .* / d |(.*\.)?([vwf]?[xyz]|q[wxyz]|t|time|timestamp"
+    r"|displacement|extension|travel|stroke|force|load)\b(?!\.)",
+    re.IGNORECASE,
+)
 
 
 class Fitted(Shown):
@@ -51,15 +59,14 @@ class Fitted(Shown):
     other_scenes: list[Scene]
     """Likewise those of `also`."""
 
-    def __init__(self, tree: str, text: str, scenes: list[_native.Scene], page: _native.Page):
-        (self.summary, self.comparisons), self._text, self._made_page = json.loads(tree), text, page
+    def __init__(self, tree: str, text: str, scenes: list[_native.Scene], page: str):
+        (self.summary, self.comparisons), self._text, self._page = json.loads(tree), text, page
         for key in ["parameters", "standard_errors", "intervals", "undetermined", "notes", "cost"]:
             setattr(self, key, self.summary[key])
         self.scene, *self.other_scenes = map(Scene._of, scenes)
 
-    @property
-    def _page(self) -> _native.Page:
-        return self._made_page
+    def html(self) -> str:
+        return self._page
 
     def __getitem__(self, path: str) -> float:
         return self.parameters[path]
@@ -68,23 +75,36 @@ class Fitted(Shown):
         return self._text
 
 
+def _numbers(column: Any) -> tuple[Array, str]:
+    """A column with NaN where it is masked, and the unit to add to its name."""
+    array = column if np.ma.isMaskedArray(column) else np.asarray(column)
+    if array.dtype.kind in "mM":
+        since = array - array[0] if array.dtype.kind == "M" else array
+        return np.ma.filled(since / np.timedelta64(1, "s"), np.nan), " [s]"
+    return np.ma.filled(array.astype(float), np.nan), ""
+
+
 def _columns(recording: Any, name: str) -> dict[str, Any]:
     """A recording's numeric columns, with each vector as its components."""
     if isinstance(recording, Table):
         recording = recording.columns
+    elif getattr(getattr(recording, "index", None), "name", None):
+        recording = recording.reset_index()
     keys = getattr(getattr(recording, "dtype", None), "names", None) or recording.keys()
     columns = {}
     for key in keys:
         owner, dot, quantity = str(key).rpartition(".")
+        components = _VECTORS.get(quantity, [])
         try:
-            array = np.asarray(recording[key], dtype=float)
+            array, unit = _numbers(recording[key])
         except (TypeError, ValueError) as error:
-            if quantity.lower() in {"time", *_VECTORS, *(c for v in _VECTORS.values() for c in v)}:
+            if components or _KNOWN.match(str(key)):
                 raise InputError(f"{name}: `{key}` is not numbers: {error}") from None
             continue
-        components = _VECTORS.get(quantity, [])
         if array.ndim == 1 and not components:
-            columns[str(key)] = array
+            columns[f"{key}{unit}"] = array
+            if not _KNOWN.match(str(key)):
+                warn([f"{name}: `{key}` is no column that a fit reads, so it is passed over"])
         elif array.ndim == 2 and array.shape[1] in {len(components), 2 * (len(components) == 3)}:
             columns |= {owner + dot + c: x for c, x in zip(components, array.T, strict=False)}
         else:
@@ -100,7 +120,11 @@ def _columns(recording: Any, name: str) -> dict[str, Any]:
 
 def _is_one(data: Any) -> bool:
     structured = getattr(getattr(data, "dtype", None), "names", None)
-    return isinstance(data, str | os.PathLike | Table) or hasattr(data, "keys") or bool(structured)
+    return (
+        isinstance(data, str | os.PathLike | Table)
+        or callable(getattr(data, "keys", None))
+        or bool(structured)
+    )
 
 
 def _add(experiment: _native.Experiment, data: Any, held_out: bool) -> None:
@@ -118,7 +142,7 @@ def _add(experiment: _native.Experiment, data: Any, held_out: bool) -> None:
 def _experiment(
     scene: Scene, body: str | None, data: Data, pose_only: bool = False
 ) -> _native.Experiment:
-    experiment = _native.Experiment(scene._native, body)
+    experiment = _native.Experiment(as_scene(scene)._native, body)
     _add(experiment, data, False)
     if pose_only:
         experiment.keep_poses()
@@ -128,11 +152,13 @@ def _experiment(
 def _fits(fit: str | Iterable[str] | Mapping[str, Range | None]) -> list[str]:
     if not isinstance(fit, Mapping):
         return to_paths(fit)
-    spans = (
-        ("" if end is None else repr(float(end)) for end in ends or (None, None))
-        for ends in fit.values()
-    )
-    return [f"{path}={'..'.join(span)}" for path, span in zip(fit, spans, strict=True)]
+    fits = []
+    for path, span in fit.items():
+        ends = [None, None] if span is None else list(np.ravel(np.array(span, dtype=object)))
+        if len(ends) != 2:
+            raise InputError(f"`{path}` needs a range `(low, high)`; set its guess in the scene")
+        fits.append(f"{path}={'..'.join('' if end is None else repr(float(end)) for end in ends)}")
+    return fits
 
 
 def calibrate(
@@ -181,8 +207,12 @@ def calibrate(
         targets = [(restitution, None)]
     first.aim(targets, None if bounces is None else list(bounces), contact_time, peak_depth)
     others = [_experiment(s, body if body in s.bodies else None, d, pose_only) for s, d in also]
-    send = None if executor is None else partial(Delivery, executor, _worker)
-    outcome, stop = _native.calibrate([first, *others], _fits(fit), starts, threads, send)
+    send = None if executor is None else partial(Delivery, as_executor(executor), _worker)
+    try:
+        outcome, stop = _native.calibrate([first, *others], _fits(fit), starts, threads, send)
+    except BaseException as error:
+        keeping(error, None)
+        raise
     fitted = Fitted(*outcome)
     if stop is not None:
         raise keeping(stop, fitted)

@@ -38,15 +38,14 @@ class Checked(Shown):
     volume: float | None
     """Of a lone mesh that is closed, or can be."""
 
-    def __init__(self, tree: str, text: str, page: _native.Page) -> None:
+    def __init__(self, tree: str, text: str, page: str) -> None:
         found = json.loads(tree)
         self.defects = [Finding(**one) for one in found["defects"]]
         self.warnings = [Finding(**one) for one in found["warnings"]]
-        self.volume, self._text, self._made_page = found["volume"], text, page
+        self.volume, self._text, self._page = found["volume"], text, page
 
-    @property
-    def _page(self) -> _native.Page:
-        return self._made_page
+    def html(self) -> str:
+        return self._page
 
     def __repr__(self) -> str:
         return self._text
@@ -77,8 +76,7 @@ class Probed(Shown):
     _scene: Scene
     _body: str
 
-    @property
-    def _page(self) -> _native.Page:
+    def html(self) -> str:
         page = _native.probe(self._scene._native, self._body, self.position.tolist(), True)[1]
         assert page is not None
         return page

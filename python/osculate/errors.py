@@ -39,10 +39,15 @@ def keeping(error: BaseException, result: object) -> BaseException:
     return error
 
 
-def warn(texts: Iterable[str]) -> None:
-    """Warns of each text, at the line that called into this package."""
+def warn(texts: Iterable[str], result: object = None) -> None:
+    """Warns of each text, at the line that called into this package.
+
+    Where warnings are errors, the exception keeps `result`.
+    """
     for text in texts:
         frame, level = inspect.currentframe(), 1
         while frame and Path(frame.f_code.co_filename).parent == Path(__file__).parent:
             frame, level = frame.f_back, level + 1
-        warnings.warn(text, SceneWarning, stacklevel=level)
+        warning = SceneWarning(text)
+        vars(warning)["result"] = result
+        warnings.warn(warning, stacklevel=level)

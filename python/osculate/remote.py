@@ -8,7 +8,7 @@ import hashlib
 import itertools
 import threading
 from collections import OrderedDict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Executor, Future, wait
 from typing import Any, Generic, Protocol, TypeVar
 
@@ -47,6 +47,12 @@ def _serve(
     return worker.answer(task)
 
 
+def as_executor(executor: Any) -> Executor:
+    """The executor itself, or that of a Dask client."""
+    found: Executor = executor.get_executor() if hasattr(executor, "get_executor") else executor
+    return found
+
+
 class Delivery(Generic[Answer]):
     """Tasks on their way."""
 
@@ -62,8 +68,15 @@ class Delivery(Generic[Answer]):
     ) -> None:
         self.answers = {}
         self._executor, self._make, self._setup = executor, make, setup
-        self._key, self._waiting = hashlib.sha256(setup).digest(), enumerate(tasks)
+        self._key = hashlib.sha256(setup).digest()
+        self._waiting: Iterator[tuple[int, object]] = enumerate(tasks)
         self._sent: dict[Future[Answer | None], tuple[int, object]] = {}
+
+    def add(self, tasks: Iterable[object]) -> None:
+        """More tasks, whose answers come after those of the others."""
+        earlier = list(self._waiting)
+        first = len(self.answers) + len(self._sent) + len(earlier)
+        self._waiting = itertools.chain(earlier, enumerate(tasks, first))
 
     def _send(self, index: int, task: object, with_setup: bool) -> None:
         setup = self._setup if with_setup else None

@@ -5,7 +5,8 @@ from collections.abc import Callable
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
-from . import _native
+import numpy as np
+
 from ._values import Array
 from .errors import InputError
 from .page import Shown
@@ -29,7 +30,7 @@ class Result(Table, Shown):
     vertices: dict[str, Array]
     """Each soft body's vertices over time, if `vertices` was asked for."""
     simulation: "Simulation | None"
-    """The simulation itself, for its patches, stresses and energies. It is not pickled."""
+    """The simulation itself, for patches, stresses and energies. It is not pickled."""
 
     def __init__(self, simulation: "Simulation", replay: Callable[[], "Result"] | None) -> None:
         log = simulation._read_log(simulation._title, replay is not None)
@@ -47,12 +48,14 @@ class Result(Table, Shown):
         """The JSON of `osculate run --json`."""
         return dict(json.loads(self._json))
 
-    @property
-    def _page(self) -> _native.Page:
+    def html(self) -> str:
         if self._recorded_page is None:
             if self._replay is None:
-                raise InputError("no page was recorded: leave out `page=False`")
-            self._recorded_page = self._replay()._page
+                raise InputError("the simulation was recorded with `page=False`")
+            again = self._replay()
+            if not np.array_equal(again._array[-1], self._array[-1]):
+                raise InputError("a mesh file has changed since the run; run with `page=True`")
+            self._recorded_page = again.html()
         return self._recorded_page
 
     def __repr__(self) -> str:
@@ -61,7 +64,7 @@ class Result(Table, Shown):
     def __getstate__(self) -> dict[str, Any]:
         views = {"bodies", "joints", "markers"}
         kept = {key: value for key, value in vars(self).items() if key not in views}
-        return kept | {"simulation": None, "_recorded_page": None}
+        return kept | {"simulation": None}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from . import _native
 from ._values import Array, to_paths, to_times
 from .errors import InputError, warn
-from .scene import Scene
+from .scene import Scene, as_scene
 
 
 class Rollout:
@@ -32,11 +32,12 @@ class Rollout:
         columns: str | Iterable[str],
         times: ArrayLike | None = None,
     ) -> None:
-        self._scene, self.paths, self.columns = scene.copy(), to_paths(paths), to_paths(columns)
+        self._scene, self.paths, self.columns = as_scene(scene), to_paths(paths), to_paths(columns)
         self._times = None if times is None else to_times(times)
         _native.check_paths(self.paths)
         simulation = self._scene._start(self.paths, None)
         warn(simulation._warnings_at_start())
+        self._warned: set[str] = set()
         self._header = simulation._layout()[0]
         self._width = (len(self._header) - 1) // (1 + len(self.paths))
         known = self._header[1 : 1 + self._width]
@@ -44,7 +45,7 @@ class Rollout:
             if column not in known:
                 raise InputError(f"there is no column `{column}`; they are like {known[:16]}")
         self._chosen = np.array([1 + known.index(column) for column in self.columns], dtype=int)
-        self.start: Array = np.array([scene[path] for path in self.paths])
+        self.start: Array = np.array([self._scene[path] for path in self.paths])
         """The scene's own values."""
         self.shape = (*(() if self._times is None else (len(self._times),)), len(self.columns))
         """Of the result for one set of values."""
@@ -57,11 +58,14 @@ class Rollout:
             given.reshape(-1, len(self.paths)),
             self._header[: 1 + self._width * (1 + len(wrt))],
         )
-        rows, _, errors, stop = _native.batch(
+        rows, _, errors, warnings, stop = _native.batch(
             self._scene._native, wrt, self.paths, cases.tolist(), header, self._times, None
         )
         for error in filter(None, [stop, *errors]):
             raise error
+        # Once of each kind, or an optimiser's loop would repeat it with other numbers.
+        warn(text for text in warnings if text[:20] not in self._warned)
+        self._warned.update(text[:20] for text in warnings)
         return rows.reshape(*given.shape[:-1], *self.shape[:-1], len(header))
 
     def __call__(self, values: ArrayLike) -> Array:

@@ -4,8 +4,11 @@ import json
 import os
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
-from functools import partial
+from functools import partial, reduce
+from operator import getitem
 from typing import Any, Self
+
+import numpy as np
 
 from . import _native
 from ._values import FilePath, to_json, to_paths, to_value
@@ -31,7 +34,7 @@ class Scene:
         **simulation: Any,
     ) -> None:
         """An empty scene. Further keywords are of `[simulation]`, such as `time_step`."""
-        self._native, self._title = _native.Scene(), "Run"
+        self._native, self._title = _native.Scene(), "Scene"
         simulation |= {"duration": duration}
         for table, keys in [("units", units), ("simulation", simulation), ("contact", contact)]:
             for key, value in (keys or {}).items():
@@ -39,7 +42,7 @@ class Scene:
                     self.set(f"{table}.{key}", value)
 
     @classmethod
-    def _of(cls, native: _native.Scene, title: str = "Run") -> Self:
+    def _of(cls, native: _native.Scene, title: str = "Scene") -> Self:
         scene = cls.__new__(cls)
         scene._native, scene._title = native, title
         return scene
@@ -93,6 +96,11 @@ class Scene:
         """Adds an SDFormat or URDF model, with keys such as `position` and `fixed`."""
         return self._add("include", {"file": file, **keys})
 
+    def remove(self, name: str) -> Self:
+        """Removes a body with its joints and pairs, or else a joint."""
+        self._native.remove(name)
+        return self
+
     @property
     def bodies(self) -> list[str]:
         """The names of the bodies."""
@@ -103,16 +111,39 @@ class Scene:
         """The names of the joints."""
         return self._native.names()[1]
 
-    def get(self, path: str) -> float:
-        """The physical number at a path, whether it is written or left at its default."""
-        return self._native.get(path)
+    def get(self, path: str) -> Any:
+        """The number or the vector at a path, whether it is written or left at its default.
+
+        Any other setting, such as `"simulation.time_step"`, is given if it is set.
+        """
+        try:
+            return self._native.get(path)
+        except InputError:
+            components = []
+            for axis in "wxyz":
+                with suppress(InputError):
+                    components.append(self._native.get(f"{path}.{axis}"))
+            if components:
+                return np.array(components)
+            tree = self.to_dict()
+            named = {one["name"]: one for one in tree.get("joint", []) + tree["body"]}
+            with suppress(KeyError, TypeError):
+                return reduce(getitem, path.split("."), named | tree)
+            raise
 
     def set(self, path: str, value: Any) -> Self:
         """Sets a number, a vector, a word or a table. `None` puts back the default."""
         self._native.set(path, to_value(value, path))
         return self
 
-    def __getitem__(self, path: str) -> float:
+    def __contains__(self, path: str) -> bool:
+        try:
+            self.get(path)
+        except InputError:
+            return False
+        return True
+
+    def __getitem__(self, path: str) -> Any:
         return self.get(path)
 
     def __setitem__(self, path: str, value: Any) -> None:
@@ -169,7 +200,7 @@ class Scene:
         simulation = self._start(paths, Wanted(trajectory, energy, vertices, page, vtk))
         warn(simulation._warnings_at_start())
         try:
-            simulation.run(threads=threads)
+            simulation._run(threads)
         except InputError:
             raise
         except BaseException as error:
@@ -177,14 +208,15 @@ class Scene:
             end = None if isinstance(error, SolverError) else simulation.time
             keeping(error, Result(simulation, partial(self.copy()._replay, paths, end)))
             raise
-        warn(simulation._warnings_at_end())
-        return Result(simulation, partial(self.copy()._replay, paths, None))
+        result = Result(simulation, partial(self.copy()._replay, paths, None))
+        warn(simulation._warnings_at_end(), result)
+        return result
 
     def _replay(self, wrt: list[str], end: float | None) -> Result:
         simulation = self._start(wrt, Wanted(False, False, False, True))
         with suppress(SolverError):
             if end is None:
-                simulation.run()
+                simulation._run(None)
             else:
                 simulation.advance_to(end)
         return simulation.result()
@@ -203,3 +235,8 @@ class Scene:
 
     def __repr__(self) -> str:
         return f"<Scene of {len(self.bodies)} bodies and {len(self.joints)} joints>"
+
+
+def as_scene(scene: Scene | FilePath) -> Scene:
+    """A copy of a scene, which other threads cannot change, or the scene in a file."""
+    return scene.copy() if isinstance(scene, Scene) else Scene.load(scene)

@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 from . import _native
 from ._values import Array, FilePath
 from .energy import Energy
+from .errors import warn
 from .result import Result
 from .states import BodyState, Contacts, JointState, PatchPolygon
 
@@ -34,7 +35,12 @@ class Simulation(_native.Simulation):
     the derivative by it. One thread at a time may use a simulation.
     """
 
-    _title = "Run"
+    _title = "Scene"
+
+    def run(self, *, threads: int | None = None) -> None:
+        """Steps until the scene's duration, on at most `threads` threads."""
+        self._run(threads)
+        warn(self._warnings_at_end())
 
     def push(self, body: str, force: ArrayLike = (0, 0, 0), torque: ArrayLike = (0, 0, 0)) -> None:
         """Adds a force at the centre of mass and a torque to the scene's, until the next push."""

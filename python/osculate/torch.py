@@ -5,25 +5,37 @@ from typing import Any
 
 import torch
 from numpy.typing import ArrayLike
-from torch.autograd.function import once_differentiable
 
 from .rollout import Rollout
 from .scene import Scene
 
 
 class _Run(torch.autograd.Function):
-    @staticmethod
-    def forward(context: Any, values: torch.Tensor, plain: Rollout) -> torch.Tensor:
-        results, jacobian = plain.with_jacobian(values.detach().double().cpu().numpy())
-        context.axes = len(plain.shape)
-        context.save_for_backward(torch.from_numpy(jacobian).to(values))
-        return torch.from_numpy(results).to(values)
+    """Gives the Jacobian too, so that a second derivative shows as a gradient of that."""
 
     @staticmethod
-    @once_differentiable
-    def backward(context: Any, gradient: torch.Tensor) -> tuple[torch.Tensor, None]:
+    def forward(values: torch.Tensor, plain: Rollout) -> tuple[torch.Tensor, ...]:
+        parts = plain.with_jacobian(values.detach().double().cpu().numpy())
+        return tuple(torch.from_numpy(part).to(values) for part in parts)
+
+    @staticmethod
+    def setup_context(context: Any, inputs: tuple[Any, ...], output: Any) -> None:
+        context.axes = len(inputs[1].shape)
+        context.set_materialize_grads(False)
+        context.save_for_backward(output[1])
+
+    @staticmethod
+    def backward(context: Any, gradient: Any, of_jacobian: Any) -> tuple[torch.Tensor | None, None]:
+        if of_jacobian is not None:
+            raise NotImplementedError("a rollout has no second derivatives")
+        if gradient is None:
+            return None, None
         (jacobian,) = context.saved_tensors
         return (gradient[..., None] * jacobian).sum(list(range(-1 - context.axes, -1))), None
+
+    @staticmethod
+    def vmap(_: Any, axes: tuple[int, None], values: torch.Tensor, plain: Rollout) -> Any:
+        return _Run.apply(values.movedim(axes[0], 0), plain), (0, 0)
 
 
 def rollout(
@@ -39,11 +51,11 @@ def rollout(
     """
     plain = Rollout(scene, paths, columns, times)
 
-    def function(values: torch.Tensor) -> torch.Tensor:
-        values = torch.atleast_1d(values if values.is_floating_point() else values.double())  # type: ignore[no-untyped-call]
-        if not (values.requires_grad and torch.is_grad_enabled()):
-            return torch.from_numpy(plain(values.detach().double().cpu().numpy())).to(values)
-        results: torch.Tensor = _Run.apply(values, plain)
+    def function(given: torch.Tensor) -> torch.Tensor:
+        values = given if torch.is_tensor(given) else torch.as_tensor(given, dtype=torch.float64)
+        values = values.reshape(values.shape or (1,))
+        floats = values if values.is_floating_point() else values.double()
+        results: torch.Tensor = _Run.apply(floats, plain)[0]
         return results
 
     return function

@@ -1,5 +1,7 @@
 //! Many runs of one scene, on all cores.
 
+use std::sync::OnceLock;
+
 use osculate::Error;
 use osculate::batch::{Axis, Batch, Case, Sweep};
 use osculate::report::{Trajectory, record_until};
@@ -7,6 +9,7 @@ use pyo3::prelude::*;
 
 use crate::convert::{Array, Result, ending, rows};
 use crate::scene::{Scene, Value};
+use crate::simulation::warnings_at_end;
 use crate::threads::watched;
 
 /// Appends a row for each of `times`.
@@ -30,10 +33,10 @@ pub fn check_paths(paths: Vec<String>) -> Result<()> {
     Ok(Sweep::new(axes.collect::<osculate::Result<Vec<_>>>()?).map(drop)?)
 }
 
-type Outcome<'py> = (Array<'py>, Vec<f64>, Vec<Option<Py<PyAny>>>, Option<Py<PyAny>>);
+type Outcome<'py> = (Array<'py>, Vec<f64>, Vec<Option<Py<PyAny>>>, Vec<String>, Option<Py<PyAny>>);
 
 /// For each case: its rows at `times` or at its end, with NaN for those that it did not reach; its
-/// deepest overlap; and its error. Then the exception of a signal.
+/// deepest overlap; and its error. Then the warnings of the first case's run, and the exception of a signal.
 #[pyfunction]
 #[expect(clippy::too_many_arguments)]
 pub fn batch<'py>(
@@ -56,11 +59,11 @@ pub fn batch<'py>(
     let length = header.len() * times.as_ref().map_or(1, Vec::len);
     let (mut table, mut depths) =
         (vec![f64::NAN; cases.len() * length], vec![f64::NAN; cases.len()]);
-    let mut errors = vec![Some(Error::Interrupted); cases.len()];
+    let (mut errors, warnings) = (vec![Some(Error::Interrupted); cases.len()], OnceLock::new());
     let (outcome, raised) = watched(py, threads, |stopped| {
         Batch::with_sensitivities(&scene.0, &wrt)?.until(stopped).run(
             cases,
-            |_, mut simulation| {
+            |index, mut simulation| {
                 Trajectory::check_header(&simulation, &header)?;
                 let (mut own, end) = (Vec::new(), [simulation.model().duration()]);
                 let error =
@@ -70,6 +73,9 @@ pub fn batch<'py>(
                     Some(Error::Interrupted) => return Err(Error::Interrupted),
                     Some(_) if times.is_none() => Trajectory::append_row(&simulation, &mut own)?,
                     _ => {}
+                }
+                if index == 0 {
+                    _ = warnings.set(warnings_at_end(&scene.0, &simulation).unwrap_or_default());
                 }
                 Ok((own, simulation.statistics().max_penetration, error))
             },
@@ -83,5 +89,11 @@ pub fn batch<'py>(
         )
     })?;
     let errors = errors.into_iter().map(|error| ending(py, None, error)).collect();
-    Ok((rows(py, table, header.len())?, depths, errors, ending(py, raised, outcome.err())))
+    Ok((
+        rows(py, table, header.len())?,
+        depths,
+        errors,
+        warnings.into_inner().unwrap_or_default(),
+        ending(py, raised, outcome.err()),
+    ))
 }

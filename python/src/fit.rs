@@ -11,7 +11,6 @@ use osculate::calibrate::{
 use pyo3::prelude::*;
 
 use crate::convert::{Result, ending, json};
-use crate::reports::Page;
 use crate::scene::Scene;
 use crate::threads::{PATIENCE, here, watched};
 
@@ -139,7 +138,7 @@ impl Courier for Sender<'_> {
     }
 }
 
-type Outcome = ((String, String, Vec<Scene>, Page), Option<Py<PyAny>>);
+type Outcome = ((String, String, Vec<Scene>, String), Option<Py<PyAny>>);
 
 /// The result as JSON and as text, the fitted scenes, the page, and what interrupted the fit.
 #[pyfunction]
@@ -174,7 +173,7 @@ pub fn calibrate(
     };
     let scenes =
         [&fitted.scene].into_iter().chain(&fitted.other_scenes).cloned().map(Scene).collect();
-    let page = Page(osculate::report::Page::of_fit("Calibration", &fitted));
+    let page = osculate::report::Page::of_fit("Calibration", &fitted).html();
     Ok((
         (json(&(&fitted, &fitted.comparisons))?, fitted.to_string(), scenes, page),
         ending(py, raised, None),

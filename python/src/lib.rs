@@ -22,7 +22,7 @@ mod _native {
     #[pymodule_export]
     use crate::fit::{Experiment, Worker, calibrate};
     #[pymodule_export]
-    use crate::reports::{Page, check_file, check_scene, main, mend, probe};
+    use crate::reports::{check_file, check_scene, main, mend, probe, write};
     #[pymodule_export]
     use crate::scene::Scene;
     #[pymodule_export]

@@ -9,7 +9,7 @@ use crate::convert::{Result, json};
 use crate::threads::here;
 
 #[pyclass(module = "osculate._native")]
-#[derive(Clone, Default)]
+#[derive(Clone)]
 pub struct Scene(pub osculate::Scene);
 
 /// A number, or any other value as JSON.
@@ -34,22 +34,22 @@ impl Value {
 impl Scene {
     #[new]
     fn new() -> Self {
-        Self::default()
+        Self(osculate::Scene::default().anchored())
     }
 
     #[staticmethod]
     fn load(py: Python, path: PathBuf) -> Result<Self> {
-        Ok(Self(here(py, || osculate::Scene::load(path))?))
+        Ok(Self(here(py, || osculate::Scene::load(path))?.anchored()))
     }
 
     #[staticmethod]
     fn from_toml(text: &str) -> Result<Self> {
-        Ok(Self(osculate::Scene::from_toml(text)?))
+        Ok(Self(osculate::Scene::from_toml(text)?.anchored()))
     }
 
     #[staticmethod]
     fn from_json(text: &str) -> Result<Self> {
-        Ok(Self(osculate::Scene::from_json(text)?))
+        Ok(Self(osculate::Scene::from_json(text)?.anchored()))
     }
 
     #[staticmethod]
@@ -75,6 +75,14 @@ impl Scene {
 
     fn add(&mut self, table: &str, keys: &str) -> Result<()> {
         Ok(self.0.add_table(table, &serde_json::from_str(keys)?)?)
+    }
+
+    fn remove(&mut self, name: &str) -> Result<()> {
+        Ok(self.0.remove(name)?)
+    }
+
+    fn carry(&mut self, file: PathBuf) -> Result<()> {
+        Ok(self.0.carry(&file)?)
     }
 
     fn set(&mut self, path: &str, value: Value) -> Result<()> {

@@ -12,7 +12,6 @@ use rustc_hash::FxHashMap;
 use crate::convert::{Array, Result, json, rows, vector, vectors};
 use crate::energy;
 use crate::log::{Log, Wanted};
-use crate::reports::Page;
 use crate::scene::Scene;
 use crate::threads::{here, interruptible};
 
@@ -40,6 +39,13 @@ pub struct Simulation {
     failure: Option<Error>,
 }
 
+pub fn warnings_at_end(
+    scene: &osculate::Scene,
+    simulation: &osculate::Simulation,
+) -> osculate::Result<Vec<String>> {
+    Ok(Finding::of_run(scene, simulation)?.into_iter().map(|finding| finding.text).collect())
+}
+
 impl Simulation {
     fn id(&self, name: &str) -> Result<BodyId> {
         Ok(self.bodies.get(name).copied().map_or_else(|| self.scene.body(name), Ok)?)
@@ -55,7 +61,7 @@ impl Simulation {
     }
 }
 
-type Logged<'py> = (Array<'py>, Option<Array<'py>>, Vec<(String, Array<'py>)>, Option<Page>);
+type Logged<'py> = (Array<'py>, Option<Array<'py>>, Vec<(String, Array<'py>)>, Option<String>);
 type Patch<'py> = (Array<'py>, Vec<f64>, Array<'py>, [f64; 3]);
 
 #[pymethods]
@@ -86,9 +92,7 @@ impl Simulation {
         self.run_until(py, time, None)
     }
 
-    /// Steps until the scene's duration, on at most `threads` threads.
-    #[pyo3(signature = (*, threads = None))]
-    fn run(&mut self, py: Python, threads: Option<usize>) -> Result<()> {
+    fn _run(&mut self, py: Python, threads: Option<usize>) -> Result<()> {
         self.run_until(py, self.inner.model().duration(), threads)
     }
 
@@ -112,9 +116,10 @@ impl Simulation {
 
     /// Goes on from a state of this scene, exactly as the run that it was taken from did.
     ///
-    /// A record starts anew there.
+    /// The record, and the contacts' extremes and sums, start anew there.
     fn restore(&mut self, state: &State) -> Result<()> {
         self.inner.restore(&state.0)?;
+        self.inner.clear_statistics();
         self.failure = None;
         self.log = self
             .log
@@ -158,7 +163,7 @@ impl Simulation {
             rows(py, kept.table, width)?,
             energy,
             vertices.collect::<Result<_>>()?,
-            page.map(Page),
+            page.map(|page| page.html()),
         )))
     }
 
@@ -290,10 +295,7 @@ impl Simulation {
     }
 
     fn _warnings_at_end(&self) -> Result<Vec<String>> {
-        let findings = Finding::coarse_step(&self.inner)
-            .into_iter()
-            .chain(Finding::chaos(&self.scene, &self.inner)?);
-        Ok(findings.map(|finding| finding.text).collect())
+        Ok(warnings_at_end(&self.scene, &self.inner)?)
     }
 
     fn _energies(&self) -> energy::Energies {

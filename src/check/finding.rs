@@ -34,6 +34,8 @@ pub enum Kind {
     Overlap,
     /// A fixed step too long for an impact.
     CoarseStep,
+    /// Steps in which friction jammed, and gave way.
+    Jam,
     /// Sensitivities that hold for tiny changes alone.
     Chaos,
     /// Something in an included model that is left out.

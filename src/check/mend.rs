@@ -16,11 +16,7 @@ pub(super) fn join(vertices: &[Vec3], triangles: &mut Vec<[u32; 3]>) -> (Vec<u32
 }
 
 /// Adds a lid to each small hole, and tells whether there was any.
-pub(super) fn fill(
-    vertices: &[Vec3],
-    triangles: &mut Vec<[u32; 3]>,
-    open: &[(usize, [u32; 2])],
-) -> bool {
+fn fill(vertices: &[Vec3], triangles: &mut Vec<[u32; 3]>, open: &[(usize, [u32; 2])]) -> bool {
     if open.is_empty() {
         return false;
     }
@@ -31,6 +27,29 @@ pub(super) fn fill(
         .for_each(|hole| _ = lids.add_polygon(hole));
     triangles.extend(&lids.triangles);
     !lids.triangles.is_empty()
+}
+
+/// Closes what can be closed of a surface, and winds it outwards. Gives the triangles that had faced
+/// inwards, and whether it is now closed.
+pub(super) fn close(vertices: &[Vec3], triangles: &mut Vec<[u32; 3]>) -> (Vec<[u32; 3]>, bool) {
+    triangles.retain(|face| !repair::is_thin(face.map(|vertex| vertices[vertex as usize])));
+    let open = Edges::new(triangles).open(triangles);
+    repair::stitch(vertices, triangles, &open);
+    *triangles = repair::without_repeats(take(triangles));
+    let (_, edges) = join(vertices, triangles);
+    let (mut inward, own) = (repair::orient(vertices, triangles, &edges).inward, triangles.len());
+    let mut open = edges.open(triangles);
+    if !is_planar(vertices) && fill(vertices, triangles, &open) {
+        let edges = Edges::new(triangles);
+        inward.extend(
+            repair::orient(vertices, triangles, &edges)
+                .inward
+                .into_iter()
+                .filter(|face| *face < own),
+        );
+        open = edges.open(triangles);
+    }
+    (inward.into_iter().map(|face| triangles[face]).collect(), open.is_empty())
 }
 
 /// A mesh without flat or repeated triangles, cracks, T-junctions or small holes, and wound outwards.
@@ -54,19 +73,6 @@ pub fn mended(mut mesh: MeshFile) -> MeshFile {
         let tetrahedra = positive.collect();
         return MeshFile::new(vertices, Vec::new(), tetrahedra);
     }
-    triangles.retain(|face| !repair::is_thin(face.map(at)));
-    triangles = repair::without_repeats(triangles);
-    let open = Edges::new(&triangles).open(&triangles);
-    if !open.is_empty() {
-        repair::stitch(&vertices, &mut triangles, &open);
-        triangles = repair::without_repeats(triangles);
-    }
-    let (_, edges) = join(&vertices, &mut triangles);
-    repair::orient(&vertices, &mut triangles, &edges);
-    let open = edges.open(&triangles);
-    if !is_planar(&vertices) && fill(&vertices, &mut triangles, &open) {
-        let edges = Edges::new(&triangles);
-        repair::orient(&vertices, &mut triangles, &edges);
-    }
+    close(&vertices, &mut triangles);
     MeshFile::new(vertices, triangles, Vec::new())
 }

@@ -114,25 +114,25 @@ impl Examiner<'_> {
         let (junctions, edges) = mend::join(self.vertices, &mut triangles);
         self.add(Kind::TJunction, junctions.into_iter().map(|vertex| [vertex]));
         self.add(Kind::NonManifoldEdge, edges.crowded());
-        let mut turned = repair::orient(self.vertices, &mut triangles, &edges);
+        let turned = repair::orient(self.vertices, &mut triangles, &edges);
         self.add(Kind::InconsistentNormals, turned.mixed.iter().map(|&face| triangles[face]));
         if is_planar {
             return None;
         }
-        let mut open = edges.open(&triangles);
+        let (open, mut inward) = (
+            edges.open(&triangles),
+            Vec::from_iter(turned.inward.iter().map(|&face| triangles[face])),
+        );
         self.add(Kind::OpenEdge, open.iter().map(|open| open.1));
         // A hole does not hide that the rest is inside out.
-        let own = triangles.len();
-        if mend::fill(self.vertices, &mut triangles, &open) {
-            let edges = Edges::new(&triangles);
-            turned.inward.extend(repair::orient(self.vertices, &mut triangles, &edges).inward);
-            open = edges.open(&triangles);
-        }
-        self.add(
-            Kind::InwardNormals,
-            turned.inward.iter().filter(|&&face| face < own).map(|&face| triangles[face]),
-        );
-        (open.is_empty() && own > 0)
+        let (more, is_closed) = if open.is_empty() {
+            (Vec::new(), true)
+        } else {
+            mend::close(self.vertices, &mut triangles)
+        };
+        inward.extend(more);
+        self.add(Kind::InwardNormals, inward);
+        (is_closed && !triangles.is_empty())
             .then(|| repair::enclosed_volume(triangles.iter().map(|face| self.at(*face))))
     }
 

@@ -4,7 +4,7 @@ use rustc_hash::FxHashSet;
 
 use super::finding::{Finding, Kind, Marks};
 use super::{Checked, Shown, plausible};
-use crate::dynamics::{Concern, Simulation};
+use crate::dynamics::{BodyKind, Concern, Simulation};
 use crate::error::Result;
 use crate::math::Pose;
 use crate::scene::{Scene, Shape};
@@ -109,9 +109,13 @@ impl Checked {
             pose.rotation = pose.rotation * own.all_shapes().nth(part).map_or(1.0, Shape::scale);
             for mut defect in checked.defects {
                 defect.marks.carry(&pose);
-                // Terrain needs no inside.
-                let may_be_open = defect.kind == Kind::OpenEdge && !own.kind.is_dynamic();
-                if may_be_open { &mut warnings } else { &mut defects }
+                // Terrain needs no inside, nor does a body whose mass is given. CAD programs make triangles of all sizes.
+                let is_harmless = match defect.kind {
+                    Kind::OpenEdge => !own.kind.is_dynamic() || own.is_weighed(),
+                    Kind::NonUniform => own.kind != BodyKind::Soft,
+                    _ => false,
+                };
+                if is_harmless { &mut warnings } else { &mut defects }
                     .push(defect.of_bodies([body]));
             }
         }

@@ -1,4 +1,4 @@
-//! What a simulation shows: overlap at its start, and once it has run, coarse steps and chaos.
+//! What a simulation shows: overlap at its start, and once it has run, coarse steps, jams and chaos.
 
 use super::finding::{Finding, Kind, Marks};
 use crate::dynamics::{BodyId, Simulation};
@@ -61,8 +61,22 @@ impl Finding {
         })
     }
 
+    /// All that a run so far gives cause to warn of: [`coarse_step`](Self::coarse_step), jams and chaos.
+    pub fn of_run(scene: &Scene, simulation: &Simulation) -> Result<Vec<Self>> {
+        let count = simulation.statistics().jammed_steps as usize;
+        let text = format!(
+            "friction jammed in {count} of the steps, which have no solution by Coulomb's law. It gave way there, so their forces and sensitivities are approximate"
+        );
+        let jam = (count > 0).then(|| Self { count, ..Self::new(Kind::Jam, "", text, "") });
+        Ok(Self::coarse_step(simulation)
+            .into_iter()
+            .chain(jam)
+            .chain(Self::chaos(scene, simulation)?)
+            .collect())
+    }
+
     /// Each path of which 1 % would, by its sensitivity, move a body farther than any has moved.
-    pub fn chaos(scene: &Scene, simulation: &Simulation) -> Result<Vec<Self>> {
+    fn chaos(scene: &Scene, simulation: &Simulation) -> Result<Vec<Self>> {
         let (model, mut found) = (simulation.model(), Vec::new());
         let moved =
             model.bodies().map(|body| simulation.max_displacement(body)).fold(0.0, f64::max);

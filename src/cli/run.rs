@@ -1,7 +1,7 @@
 use std::time::Instant;
 
 use crate::Result;
-use crate::check::Finding;
+use crate::check::{Finding, Kind};
 use crate::report::{
     EnergyTable, PatchTable, Playback, Recorder, StressTable, Summary, Trajectory, VtkSeries,
     record,
@@ -63,10 +63,12 @@ pub fn run(Run { wrt, csv, energy, patches, stress, html, vtk, common }: &Run) -
         .and(series.map_or(Ok(()), |series| series.finish(&simulation)));
     let summary = Summary::new(&simulation, setup_seconds);
     print(common.json, &summary, || summary.to_string())?;
-    summary.advice().inspect(|advice| eprintln!("note: {advice}"));
-    outcome.and(written)?;
-    Finding::chaos(&scene, &simulation)?
-        .iter()
-        .for_each(|chaos| eprintln!("warning: {}", chaos.text));
-    Ok(())
+    for finding in Finding::of_run(&scene, &simulation)? {
+        eprintln!(
+            "{}: {}",
+            if finding.kind == Kind::CoarseStep { "note" } else { "warning" },
+            finding.text
+        );
+    }
+    outcome.and(written)
 }

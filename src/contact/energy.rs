@@ -4,6 +4,9 @@ use super::site::{Drag, Site};
 use crate::energy::{Curvature, Energy, Flow, LONGEST_LINE, Loads};
 use crate::math::{Attachment, Hessian, LANES, Lanes, Link, Mat3, Scalar, Vec3, vectorised, whole};
 
+/// A load that gives way falls to this share of the actual one, so that it need not fall often.
+const RETREAT: f64 = 0.9;
+
 #[derive(Clone, Debug)]
 pub(super) struct Group {
     pub link: Link,
@@ -71,6 +74,8 @@ pub struct Contacts {
     first_hessian: bool,
     /// Whether the held loads are limits on those of the next refresh.
     capped: bool,
+    /// See [`give_way`](Self::give_way).
+    yields: bool,
 }
 
 impl Contacts {
@@ -79,7 +84,7 @@ impl Contacts {
     pub fn reset(&mut self, step: f64) {
         let groups = self.places.iter().max().map_or(0, |last| *last as usize / LANES + 1);
         (self.step, self.added, self.first_hessian) = (step, 0, true);
-        self.capped = false;
+        (self.capped, self.yields) = (false, false);
         self.groups.clear();
         self.groups.resize_with(groups, Group::vacant);
     }
@@ -184,6 +189,16 @@ impl Contacts {
         self.capped = true;
     }
 
+    /// From here on, friction's loads only fall. That ends where they and the normal forces never
+    /// agree, as in Painlevé's paradox: friction stays inside its cone, but may slip short of it.
+    pub fn give_way(&mut self) {
+        self.yields = true;
+    }
+
+    pub fn has_given_way(&self) -> bool {
+        self.yields
+    }
+
     /// Adds the next site, with the force that it had in the last step.
     #[inline(always)]
     pub fn add(&mut self, site: &Site, ends: &[Attachment; 2], last_force: Vec3) {
@@ -198,7 +213,7 @@ impl Contacts {
 
 impl Energy for Contacts {
     fn gradient(&mut self, velocities: &[Vec3], loads: Loads, gradient: &mut [Vec3]) -> f64 {
-        let step = self.step;
+        let (step, yields) = (self.step, self.yields);
         vectorised(
             #[inline(always)]
             || {
@@ -221,7 +236,12 @@ impl Energy for Contacts {
                             whole(site.law.energy(press.depth, site.depth, step) + energy).sum();
                         pressure + drag
                     } else {
-                        group.impulse = pressure + site.friction(group.velocity, press.impulse).0;
+                        let load = if yields {
+                            press.impulse.at_most(group.held_load)
+                        } else {
+                            press.impulse
+                        };
+                        group.impulse = pressure + site.friction(group.velocity, load).0;
                         (group.load, group.depth) = (press.impulse, press.depth);
                         group.impulse
                     };
@@ -234,6 +254,7 @@ impl Energy for Contacts {
 
     fn hessian(&mut self, _: &[Vec3], curvature: Curvature, hessian: &mut Hessian) {
         let primal_dual = matches!(curvature, Curvature::Descent | Curvature::Convex);
+        let follows_loads = curvature == Curvature::Jacobian && !self.yields;
         self.jacobians.clear();
         let first = primal_dual && std::mem::take(&mut self.first_hessian);
         vectorised(
@@ -249,11 +270,7 @@ impl Energy for Contacts {
                     }
                     let site = &group.site;
                     let press = site.press(group.velocity, self.step);
-                    let load = if curvature == Curvature::Jacobian {
-                        press.impulse
-                    } else {
-                        group.held_load
-                    };
+                    let load = if follows_loads { press.impulse } else { group.held_load };
                     let (mut by_depth, mut stiffness) = (press.direction, Mat3::zero());
                     site.for_each_drag(
                         group.velocity,
@@ -266,7 +283,7 @@ impl Energy for Contacts {
                                 drag.stiffnesses()
                             };
                             stiffness += drag.hessian(site.upright, stiffnesses);
-                            if curvature == Curvature::Jacobian {
+                            if follows_loads {
                                 by_depth -= site.drag_by_load(drag);
                             }
                         },
@@ -301,6 +318,15 @@ impl Energy for Contacts {
                 .groups
                 .iter_mut()
                 .for_each(|group| group.held_load = group.held_load.at_most(group.load));
+        }
+        if self.yields {
+            return self.groups.iter_mut().for_each(|group| {
+                group.held_load = Lanes::select(
+                    group.load.below(group.held_load),
+                    group.load * RETREAT,
+                    group.held_load,
+                );
+            });
         }
         // A load from a wild guess would take hundreds of relaxed steps to fade.
         let total = self.groups.iter().fold(Lanes::zero(), |sum, group| sum + group.load).sum();

@@ -136,9 +136,11 @@ impl Detector {
         &mut self,
         model: &Model,
         motion: &Motion<f64>,
-        Horizon { travel, step, boosts, .. }: Horizon,
+        Horizon { travel, step, boosts, patches }: Horizon,
     ) {
         motion.place(model, &mut self.poses);
+        // A patch is looked for along the whole stage, also behind bodies that are at its end.
+        let swept = if model.has_patches && patches.is_some() { step.max(travel) } else { travel };
 
         let first_time = self.movers.is_empty();
         self.movers.resize(model.bodies.len(), Mover::default());
@@ -178,7 +180,7 @@ impl Detector {
                 skin.place(&motion.positions[body.nodes.clone()], &mut self.skins[index]);
             }
             (mover.speed, self.bounds[index]) =
-                (speed, bounds.grown(travel * speed + mover.slack + body.halo));
+                (speed, bounds.grown(swept * speed + mover.slack + body.halo));
             mover.reach = match body.kind {
                 BodyKind::Static => 0.0,
                 BodyKind::Rigid if model.bodies.len() > ALWAYS_LISTED => {
@@ -187,7 +189,7 @@ impl Detector {
                         motion.orientations[index].to_array(),
                         body.arm,
                     );
-                    mover.travelled + travel * speed + mover.slack
+                    mover.travelled + swept * speed + mover.slack
                 }
                 _ => f64::INFINITY,
             };

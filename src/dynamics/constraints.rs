@@ -52,7 +52,7 @@ impl Shift {
         let error = if loaded { miss.abs() + curved } else { (miss + curved).min(curved) };
         (
             is_new && touch.rate * model.settings.step > STEADY * thickness,
-            error <= EXACT * thickness || stage.aim == Aim::Instant,
+            error <= EXACT * thickness * stage.passes.easing() || stage.aim == Aim::Instant,
         )
     }
 }
@@ -123,9 +123,9 @@ impl<T: Real> Constrained<'_, T> {
     }
 
     fn ideal(&self, site: &Site<T>) -> ((T, T), Shift) {
-        let (&StageContext { model, step, aim, .. }, zero) = (self.context, T::zero());
+        let (&StageContext { model, step, aim, firming, .. }, zero) = (self.context, T::zero());
         let (stiffness, load) = (
-            self.mass * (FIRMNESS / (step * step)),
+            self.mass * (FIRMNESS * firming / (step * step)),
             self.last_force.dot(site.normal).at_least(zero),
         );
         let thickness = model.bodies[self.bodies[0]].thickness;

@@ -23,6 +23,8 @@ const SETTLE_AFTER: u32 = 50;
 const SETTLING_LENGTH: f64 = 500.0;
 /// A vibration's amplitude is about its error in a settling step times this many usual steps.
 const SWING: f64 = 3.0;
+/// Friction may give way once a step has had to shrink to this share.
+const JAMMED: f64 = 1e-4;
 /// A soft body's error may be this many times a rigid one's: its mesh is less accurate than that.
 const SOFT_LENIENCE: f64 = 30.0;
 
@@ -159,8 +161,13 @@ impl Controller {
             }
             (step, growth) = (step * factor, 1.0);
             record.statistics.retried_steps += 1;
+            course.solver.friction_yields = step < JAMMED * proposal;
             if step < 64.0 * f64::EPSILON * state.time.abs().max(model.settings.step * 1e-3) {
-                return outcome.and_then(|()| Err(course.solver.islands.of(worst).bodies.clone()));
+                // No step is short enough for a force that jumps. One that expects a jump crosses it.
+                let unsolved =
+                    outcome.err().unwrap_or_else(|| course.solver.islands.of(worst).bodies.clone());
+                return jump(stepper, course, state, sudden.min(room), record)
+                    .map_err(|_: Unsolved| unsolved);
             }
         }
     }

@@ -4,11 +4,14 @@ use super::collision::Horizon;
 use super::model::{BodyKind, Integrator, Model};
 use super::record::Record;
 use super::stage::{Aim, Unsolved};
-use super::state::State;
+use super::state::{State, Touch};
 use super::stepper::{Course, Leg, Stepper};
+use crate::contact::ContactModel;
 
 /// A step that does not converge is halved up to this many times.
 const MOST_HALVINGS: u32 = 12;
+/// If it fails after this many too, friction has jammed, which no shorter step would mend.
+const JAM_HALVINGS: u32 = 6;
 /// Times within this share of a step or an output interval count as the same.
 pub const SAME_TIME: f64 = 0.01;
 /// BDF2 starts again after a step that was shorter than the next by more than this factor.
@@ -51,7 +54,15 @@ impl Stepper {
         // Times are rounded, and steps should not differ by that.
         let usual = model.settings.step;
         let step = if (length - usual).abs() < 1e-6 * usual { usual } else { length };
-        match self.attempt_fixed(course, state, step) {
+        let may_halve = halvings < MOST_HALVINGS;
+        course.solver.friction_yields = halvings >= JAM_HALVINGS;
+        let attempt = self.attempt_fixed(course, state, step).and_then(|smooth| {
+            match oversteps(model, state, &self.next, step) {
+                true if may_halve => Err(Vec::new()),
+                _ => Ok(smooth),
+            }
+        });
+        match attempt {
             Ok(smooth) => {
                 self.commit(model, state, end, record);
                 if model.settings.integrator == Integrator::Bdf2 {
@@ -117,6 +128,31 @@ impl Stepper {
 fn spins_far(model: &Model, state: &State, step: f64) -> bool {
     let mut rigid = model.bodies.iter().filter(|body| body.kind == BodyKind::Rigid);
     rigid.any(|body| state.motion.velocities[body.nodes.start + 1].norm() * step > 1.0)
+}
+
+/// Whether a step that has been solved may have let a body sink into another unopposed.
+///
+/// Contact points are found once a step, so a body that turns by θ can sink by ½ θ² of its arm.
+/// And `regularized` contact acts only from the step after the bodies have met.
+#[inline(always)]
+fn oversteps(model: &Model, start: &State, solved: &State, step: f64) -> bool {
+    let mut rigid = model.bodies.iter().zip(0..).filter(|(body, _)| body.kind == BodyKind::Rigid);
+    let turns = rigid.any(|(body, index)| {
+        let square = solved.motion.velocities[body.nodes.start + 1].norm_squared() * step * step;
+        square > 1.0
+            && square * body.arm > body.thickness
+            && solved.touches.iter().any(|touch| touch.bodies.contains(&index))
+    });
+    let plunges = |touch: &Touch| {
+        let [own, theirs] = touch.bodies.map(|body| model.bodies[body as usize].thickness);
+        let before = start
+            .touches
+            .get(touch.previous as usize)
+            .map_or(0.0, |before| before.at.depth.max(0.0));
+        touch.at.depth - before > 0.5 * own.min(theirs)
+            && model.law(&model.parameters, touch.bodies).model == ContactModel::Regularized
+    };
+    turns || (model.has_constraints && solved.touches.iter().any(plunges))
 }
 
 /// Whether a contact throws a body back within about a step. A second-order method would overshoot

@@ -103,6 +103,12 @@ impl Island {
             self.converged = self
                 .with_problem(context, members, |newton, problem, v| newton.minimise(problem, v));
         }
+        if !self.converged && context.friction_yields && !self.contacts.is_empty() {
+            self.contacts.give_way();
+            self.velocities.fill(Vec3::zero());
+            self.converged = self
+                .with_problem(context, members, |newton, problem, v| newton.minimise(problem, v));
+        }
         if self.converged {
             vectorised(
                 #[inline(always)]

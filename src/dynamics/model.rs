@@ -293,7 +293,9 @@ impl Model {
     /// Equal for models that can take each other's states.
     pub(super) fn fingerprint(&self) -> u64 {
         let mut hasher = FxHasher::default();
-        self.bodies.iter().for_each(|body| (body.kind as u8, &body.nodes).hash(&mut hasher));
+        self.bodies
+            .iter()
+            .for_each(|body| (body.kind as u8, &body.nodes, &body.name).hash(&mut hasher));
         // Static bodies are placed once, so a state cannot move them.
         for (index, _) in
             self.bodies.iter().enumerate().filter(|(_, body)| body.kind == BodyKind::Static)

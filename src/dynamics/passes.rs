@@ -19,12 +19,22 @@ const NOISE: f64 = 1e-9;
 /// strays or it trembles, as happens when it is stiff, and this many times at most.
 const CROWD_SHARE: u32 = 4;
 const CROWD_PASSES: u32 = 8;
+/// Passes after this many are of a contact so stiff that its depth is lost beside the stage's motion,
+/// or of features that take turns. Each then allows this factor more than the one before.
+const PATIENT_PASSES: u32 = 12;
+const EASING: f64 = 1.2;
+/// For a patch that starts from this share of the farthest that any pass has strayed.
+const SETTLED: f64 = 1e-7;
+/// For `ideal` contact, which is slow where joints add mass to a pair, the springs grow firmer too.
+const MOST_FIRMING: f64 = 1e3;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Passes {
     count: u32,
     /// The farthest that a pair strayed in the last pass.
     strayed: f64,
+    /// And in any.
+    farthest: f64,
     /// That pair's depth then, and in how many passes in a row that has shrunk.
     depth: f64,
     rising: u32,
@@ -40,11 +50,33 @@ pub enum Verdict {
 }
 
 impl Passes {
-    pub const FIRST: Self =
-        Self { count: 0, strayed: f64::INFINITY, depth: 0.0, rising: 0, caution: 1.0 };
+    pub const FIRST: Self = Self {
+        count: 0,
+        strayed: f64::INFINITY,
+        farthest: 0.0,
+        depth: 0.0,
+        rising: 0,
+        caution: 1.0,
+    };
 
     pub fn is_first(&self) -> bool {
         self.count == 0
+    }
+
+    /// The factor on what the passes must agree to: 1, until there have been many.
+    #[inline(always)]
+    pub fn easing(&self) -> f64 {
+        if self.count > PATIENT_PASSES {
+            EASING.powi((self.count - PATIENT_PASSES) as i32)
+        } else {
+            1.0
+        }
+    }
+
+    /// The factor on the stiffness of `ideal` contact.
+    #[inline(always)]
+    pub fn firming(&self) -> f64 {
+        self.easing().min(MOST_FIRMING)
     }
 
     /// One more, unless there have been too many.
@@ -78,13 +110,18 @@ impl Passes {
         };
         // Stiffer springs move a pair less, however wrong it is.
         let drift = if crowd { drift } else { drift / self.caution };
+        let settled = if self.count > PATIENT_PASSES {
+            SETTLED * self.easing() * self.farthest / self.caution
+        } else {
+            0.0
+        };
         let (mut worst, mut its_depth, mut astray, mut all) = ((0.0, 0), 0.0, 0, 0);
         for &Sighting { bodies, depth } in sightings {
             all += 1;
             let [own, theirs] = bodies.map(change);
             let strayed = step * ((own.0 - theirs.0).norm() + own.1 + theirs.1);
             let thickness = model.bodies[bodies[0] as usize].thickness;
-            if strayed > (drift * depth).max(-depth).max(NOISE * thickness) {
+            if strayed > (drift * depth).max(-depth).max(NOISE * thickness).max(settled) {
                 astray += 1;
                 if strayed > worst.0 {
                     (worst, its_depth) = ((strayed, bodies[0] as usize), depth);
@@ -108,7 +145,8 @@ impl Passes {
         } else if worst.0 > 0.9 * self.strayed && self.count > 2 {
             self.caution *= 1.5;
         }
-        (self.strayed, self.depth) = (worst.0, its_depth);
+        (self.strayed, self.farthest, self.depth) =
+            (worst.0, self.farthest.max(worst.0), its_depth);
         if self.count < MOST_PASSES { Verdict::Again } else { Verdict::Fails(worst.1) }
     }
 }

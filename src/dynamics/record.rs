@@ -14,6 +14,8 @@ pub struct Statistics {
     pub steps: u64,
     /// Fixed steps that had to be halved, or error-controlled ones that were tried again shorter.
     pub retried_steps: u64,
+    /// Steps that had no solution until friction gave way short of its limit.
+    pub jammed_steps: u64,
     /// Steps that could not be solved. The first ends a run.
     pub unconverged_steps: u64,
     /// The Newton iterations of all islands.

@@ -86,6 +86,9 @@ pub struct StageSolver {
     pub flow: Flow,
     /// Set when a stage finds `ideal` contact or a joint's limit hit at speed.
     pub struck: bool,
+    /// Whether friction may give way, because shorter steps have not helped, and whether it has.
+    pub friction_yields: bool,
+    pub jammed: bool,
     /// Whether the last stage left `ideal` contact open or overlapping, and a body of it.
     unmet: Option<usize>,
     boosts: Vec<f64>,
@@ -97,7 +100,12 @@ impl<'a> Stage<'a> {
         if self.ahead.is_some() { self.step } else { 0.0 }
     }
 
-    fn context(&self, islands: &'a Islands, next: &'a State) -> StageContext<'a> {
+    fn context(
+        &self,
+        islands: &'a Islands,
+        next: &'a State,
+        friction_yields: bool,
+    ) -> StageContext<'a> {
         let (Self { model, step, end, aim, inputs, .. }, first_nodes) =
             (*self, &islands.first_nodes);
         StageContext {
@@ -109,6 +117,8 @@ impl<'a> Stage<'a> {
             end,
             aim,
             inputs,
+            firming: self.passes.firming(),
+            friction_yields,
         }
     }
 }
@@ -182,7 +192,7 @@ impl StageSolver {
             if self.workspaces.len() < islands.len() {
                 self.workspaces.resize_with(islands.len(), Island::default);
             }
-            let context = stage.context(&self.islands, next);
+            let context = stage.context(&self.islands, next, self.friction_yields);
             let poses = &self.detector.poses;
             let numbers = StageNumbers {
                 parameters: &model.parameters,
@@ -201,6 +211,7 @@ impl StageSolver {
             );
             for (island, members) in self.workspaces.iter().zip(islands) {
                 self.iterations += island.newton.iterations as u64;
+                self.jammed |= island.converged && island.contacts.has_given_way();
                 each_node(model, members, |node, local| {
                     next.motion.velocities[node] = island.velocities[local];
                     next.accelerations[node] =
@@ -324,7 +335,8 @@ impl StageSolver {
                 }
             },
         );
-        let (context, islands) = (stage.context(&self.islands, next), self.islands.all());
+        let (context, islands) =
+            (stage.context(&self.islands, next, self.friction_yields), self.islands.all());
         each_island(&mut self.workspaces, islands, next.touches.len(), |island, members| {
             let groups = (0..ahead.len()).map(|group| StageNumbers {
                 parameters: &model.tangents[group],

@@ -84,6 +84,16 @@ impl Simulation {
             self.assemble(moved);
         }
         self.open_ledger();
+        self.open_record();
+    }
+
+    /// Starts the counts, the extremes and the pairs' sums anew, as after a [`restore`](Self::restore).
+    pub fn clear_statistics(&mut self) {
+        (self.record, self.solver.iterations) = Default::default();
+        self.open_record();
+    }
+
+    fn open_record(&mut self) {
         self.record.displacements.resize(self.model.bodies.len(), 0.0);
         self.record.origins.clone_from(&self.state.motion.positions);
         // The start of a static analysis is a guess, and no result.

@@ -25,6 +25,10 @@ pub struct StageContext<'a> {
     pub end: f64,
     pub aim: Aim,
     pub inputs: &'a Inputs,
+    /// See [`Passes::firming`](super::passes::Passes::firming).
+    pub firming: f64,
+    /// Whether friction may give way where it jams.
+    pub friction_yields: bool,
 }
 
 /// A stage's numbers, in one kind of scalar.
@@ -43,7 +47,18 @@ impl<'a> StageContext<'a> {
     /// For reading touches at an instant, by a step so short that its forces are those of that instant.
     pub fn still(model: &'a Model, touches: &'a [Touch], first_nodes: &'a [u32]) -> Self {
         let (step, end, aim, inputs) = (INSTANT, 0.0, Aim::Still, &NO_INPUTS);
-        Self { model, step, lead: step, touches, first_nodes, end, aim, inputs }
+        Self {
+            model,
+            step,
+            lead: step,
+            touches,
+            first_nodes,
+            end,
+            aim,
+            inputs,
+            firming: 1.0,
+            friction_yields: false,
+        }
     }
 
     /// A body's point as an attachment to the island's nodes, and to the whole model's.

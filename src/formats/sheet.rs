@@ -93,7 +93,7 @@ impl<'a> Sheet<'a> {
             row.iter().map(|cell| heading(cell).0.to_lowercase()).collect::<Vec<_>>()
         };
         let is_header = |row: &StringRecord| is_header(&names(row));
-        let delimiter = [b';', b'\t', b','].into_iter().find(|delimiter| {
+        let delimiter = b";\t,".iter().copied().find(|delimiter| {
             rows(text, *delimiter).take(LONGEST_TITLE).any(|row| is_header(&row))
         })?;
         let mut rows = rows(text, delimiter).skip_while(|row| !is_header(row));

@@ -282,7 +282,9 @@ body_table! {
     angular_velocity: Numbers,
     /// A constant force at the centre of mass.
     force: Numbers,
-    /// A constant torque on a rigid body.
+    /// `false` gives it a force that cancels its weight.
+ gravity: bool,
+/// A constant torque on a rigid body.
     torque: Numbers,
     /// What a soft body is made of.
     material: Material,

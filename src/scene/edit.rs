@@ -171,6 +171,12 @@ impl Scene {
             })?);
             Ok(list.len() - 1)
         }
+        let name = keys["name"].as_str().unwrap_or_default();
+        if (table == "body" && self.bodies.iter().any(|body| body.name == name))
+            || (table == "joint" && self.joints.iter().any(|joint| joint.name == name))
+        {
+            refuse!("the scene has a {table} `{name}` already; remove it first, or set its values");
+        }
         let mut includes = Vec::new();
         let index = match table {
             "body" => push(&mut self.bodies, table, keys)?,
@@ -182,6 +188,25 @@ impl Scene {
             _ => refuse!("a scene has no list `{table}`"),
         };
         self.edits.push(Edit::unknown(format!("{table}.{index}")));
+        Ok(())
+    }
+
+    /// Removes a body with its joints and pairs, or else a joint. The ids of those after it change.
+    pub fn remove(&mut self, name: &str) -> Result<()> {
+        match (self.body(name), self.joint(name)) {
+            (Ok(body), _) => {
+                self.bodies.remove(body.0);
+                self.joints.retain(|joint| joint.parent != name && joint.child != name);
+                self.pairs.retain(|pair| pair.bodies.iter().all(|own| own != name));
+                self.distances.retain(|given| given.0 != body.0);
+                self.distances
+                    .iter_mut()
+                    .for_each(|given| given.0 -= usize::from(given.0 > body.0));
+            }
+            (_, Ok(joint)) => drop(self.joints.remove(joint.0)),
+            (Err(unknown), _) => return Err(unknown),
+        }
+        self.edits.extend(["body", "joint", "pair"].map(|list| Edit::unknown(list.into())));
         Ok(())
     }
 

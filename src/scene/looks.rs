@@ -123,7 +123,7 @@ impl Scene {
     /// The mesh that a `mesh` or a `convex` shape is made from, before its `scale`. Other shapes have none.
     pub(crate) fn unscaled_mesh(&self, shape: &Shape) -> Result<Option<MeshFile>> {
         match shape {
-            _ if let Some(file) = shape.file() => self.read_mesh(&self.resolve(file)),
+            _ if let Some(file) = shape.file() => self.read_mesh(file),
             Shape::Mesh { vertices: Some(vertices), elements: Some(elements), .. } => {
                 written(vertices, elements).map_err(Error::Input)
             }

@@ -174,7 +174,7 @@ impl Scene {
             }
             Shape::Mesh { file: Some(file), vertices: None, elements: None, .. } => {
                 let path = self.resolve(file);
-                match self.read_mesh(&path).map_err(bad_file)? {
+                match self.read_mesh(file).map_err(bad_file)? {
                     file if dimension == 3 && file.tetrahedra.is_empty() => return Ok(None),
                     file => file.into_solid(dimension, &path).map_err(bad_file)?,
                 }
@@ -257,7 +257,7 @@ impl Scene {
         {
             return Ok(Arc::clone(surface));
         }
-        let surface = surface_of(self.read_mesh(&path).map_err(bad_file)?, purpose);
+        let surface = surface_of(self.read_mesh(file).map_err(bad_file)?, purpose);
         let surface = Arc::new(surface.map_err(|cause| format!("in {} {cause}", path.display()))?);
         locked(&self.meshes.files).insert((path, purpose), (stamp, Arc::clone(&surface)));
         Ok(surface)

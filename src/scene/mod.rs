@@ -110,6 +110,9 @@ pub struct Scene {
     meshes: meshes::Meshes,
     #[serde(skip)]
     carried: pack::Carried,
+    /// The working directory that its relative file names are in, if that is fixed.
+    #[serde(skip)]
+    home: Option<std::path::PathBuf>,
 }
 
 impl Scene {

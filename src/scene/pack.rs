@@ -7,15 +7,15 @@ use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 use serde_bytes::ByteBuf;
 
-use super::Scene;
 use super::include::Included;
 use super::source::Source;
+use super::{Scene, Shape};
 use crate::error::{Error, Result, refuse};
 use crate::formats::{MeshFile, read_bytes};
 
 const VERSION: u32 = 1;
 
-/// The contents of the mesh files that came with a scene, by the paths that it gives them.
+/// The contents of the mesh files that came with a scene, by its names for them.
 pub type Carried = Arc<IndexMap<PathBuf, ByteBuf>>;
 
 #[derive(Serialize, Deserialize)]
@@ -43,10 +43,20 @@ pub(crate) fn decode<'a, T: Deserialize<'a>>(bytes: &'a [u8]) -> Result<T> {
 
 impl Scene {
     /// A mesh file that the scene names.
-    pub(super) fn read_mesh(&self, path: &Path) -> Result<MeshFile> {
+    pub(super) fn read_mesh(&self, file: &Path) -> Result<MeshFile> {
+        let path = self.resolve(file);
         self.carried
-            .get(path)
-            .map_or_else(|| MeshFile::read(path), |bytes| MeshFile::parse(bytes, path))
+            .get(file)
+            .map_or_else(|| MeshFile::read(&path), |bytes| MeshFile::parse(bytes, &path))
+    }
+
+    /// Reads a mesh file into the scene, so that it is packed with it even if no shape names it yet.
+    pub fn carry(&mut self, file: &Path) -> Result<()> {
+        if !self.carried.contains_key(file) {
+            let bytes = read_bytes(&self.resolve(file))?;
+            Arc::make_mut(&mut self.carried).insert(file.into(), bytes.into());
+        }
+        Ok(())
     }
 
     /// The scene with its mesh files, as bytes. [`unpack`](Self::unpack) needs nothing else.
@@ -54,34 +64,23 @@ impl Scene {
         if !self.energies.is_empty() || !self.distances.is_empty() {
             refuse!("an energy or a distance of your own is code, so this scene cannot be packed");
         }
-        let mut files = IndexMap::new();
-        let shapes = self.bodies.iter().flat_map(|body| {
-            body.all_shapes()
-                .map(|shape| (shape, true))
-                .chain(body.visual.iter().map(|part| (&part.shape, false)))
-        });
-        for (path, is_needed) in
-            shapes.filter_map(|(shape, is_needed)| Some((self.resolve(shape.file()?), is_needed)))
-        {
-            if !files.contains_key(&path) {
-                match self
-                    .carried
-                    .get(&path)
-                    .cloned()
-                    .map_or_else(|| read_bytes(&path).map(ByteBuf::from), Ok)
-                {
-                    Err(_) if !is_needed => {}
-                    bytes => _ = files.insert(path, bytes?),
-                }
-            }
+        let mut whole = self.clone();
+        for body in &self.bodies {
+            body.all_shapes().filter_map(Shape::file).try_for_each(|file| whole.carry(file))?;
+            // A visual that cannot be read is only left out of pages.
+            body.visual
+                .iter()
+                .filter_map(|part| part.shape.file())
+                .for_each(|file| _ = whole.carry(file));
         }
+        let files = Arc::unwrap_or_clone(std::mem::take(&mut whole.carried));
         let (source, edited) = (
             self.source.as_deref().cloned(),
             self.edits.iter().map(|edit| edit.place.clone()).collect(),
         );
         encode(&(
             VERSION,
-            Packed { scene: self.clone(), source, edited, included: self.included.clone(), files },
+            Packed { scene: whole, source, edited, included: self.included.clone(), files },
         ))
     }
 

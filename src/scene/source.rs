@@ -166,6 +166,18 @@ impl Scene {
         if let Some(energy) = self.energies.first() {
             refuse!("the energy `{}` is code, so this scene cannot be saved", energy.name);
         }
+        let named =
+            self.bodies.iter().flat_map(|body| body.all_shapes()).filter_map(|shape| shape.file());
+        if let Some(lost) = named
+            .filter(|file| self.carried.contains_key(*file))
+            .map(|file| self.resolve(file))
+            .find(|path| !path.exists())
+        {
+            refuse!(
+                "{}: the scene came with this mesh, but a saved scene needs the file there",
+                lost.display()
+            );
+        }
         let mut scene = self.clone();
         let folder = |file: &Path| std::path::absolute(file).ok()?.parent()?.canonicalize().ok();
         let shapes = self.bodies.iter().flat_map(|body| {
@@ -225,10 +237,21 @@ impl Scene {
 
     /// A file that the scene names.
     pub(crate) fn resolve(&self, file: &Path) -> PathBuf {
-        self.source
+        let path = self
+            .source
             .as_ref()
             .and_then(|source| source.path.parent())
-            .map_or(file.into(), |folder| folder.join(file))
+            .map_or(file.into(), |folder| folder.join(file));
+        // Messages keep the short name for as long as that holds.
+        let left =
+            self.home.as_ref().filter(|home| std::env::current_dir().ok().as_ref() != Some(home));
+        left.map_or(path.clone(), |home| home.join(path))
+    }
+
+    /// With relative file names that keep their meaning when the working directory changes.
+    #[must_use]
+    pub fn anchored(self) -> Self {
+        Self { home: std::env::current_dir().ok(), ..self }
     }
 
     /// The error for a fault: its file and line, its path, and its cause.

@@ -198,7 +198,13 @@ impl Scene {
             .bodies
             .iter()
             .zip(&topology.forms)
-            .map(|(body, form)| self.body_parameters(body, form, seeds, &mut shared, &mut start))
+            .map(|(body, form)| {
+                let mut values = self.body_parameters(body, form, seeds, &mut shared, &mut start);
+                if body.gravity == Some(false) {
+                    values.force -= gravity * values.mass;
+                }
+                values
+            })
             .collect();
         let pairs = self.pairs.iter().zip(&topology.pairs).map(|(pair, ends)| {
             let [own, theirs] = ends.map(|body| &bodies[body as usize].law);

@@ -90,9 +90,9 @@ def test_forked_workers_do_not_wait_on_this_processs_threads(slide, slides):
         assert osc.calibrate(slide, "contact.friction", slides, executor=pool).cost == local.cost
 
 
-def test_a_lost_executor_leaves_what_was_computed(slide):
+def test_a_lost_executor_raises_its_own_error_with_the_result(slide):
     pool = ThreadPoolExecutor(1)
     pool.shutdown()
     with pytest.raises(RuntimeError, match="shutdown") as caught:
         osc.sweep(slide, {"block.mass": [1, 2]}, executor=pool)
-    assert caught.value.result.errors == [None, "interrupted"]
+    assert caught.value.result.errors == ["interrupted", "interrupted"]

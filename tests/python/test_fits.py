@@ -1,6 +1,7 @@
 """Fits and sweeps in this process."""
 
 import csv
+import pickle
 
 import numpy as np
 import pytest
@@ -66,8 +67,8 @@ def test_a_sweep_equals_the_command_lines(slide, command, tmp_path):
     swept = osc.sweep(
         slide, {"contact.friction": [0.3, 0.5], "block.velocity": velocities}, wrt="block.mass"
     )
-    ours = swept.columns | {"max_penetration": swept.max_penetration}
-    assert list(ours) == header[2:-1]
+    assert list(swept.columns) == header[:-1]
+    ours = dict(list(swept.columns.items())[2:])
     assert np.array_equal(
         np.array(list(ours.values())).T, np.array([row[2:-1] for row in rows], dtype=float)
     )
@@ -86,3 +87,15 @@ def test_a_batch_samples_each_case_and_survives_a_bad_one(slide):
     assert "block.mass" in swept.errors[1]
     with pytest.raises(osc.InputError, match="did you mean `friction`"):
         osc.sweep(slide, {"contact.fricton": [0.1]})
+
+
+def test_masks_and_durations_keep_their_meaning_and_a_fit_pickles(slide, slides):
+    spoilt = slides[0]["x"] + (np.arange(31) > 24)
+    data = slides[0] | {
+        "time": (1000 * slides[0]["time"]).round().astype("timedelta64[ms]"),
+        "x": np.ma.array(spoilt, mask=np.arange(31) > 24),
+        "pos_z": spoilt,
+    }
+    with pytest.warns(osc.SceneWarning, match="pos_z"):
+        fitted = pickle.loads(pickle.dumps(osc.calibrate(slide, "contact.friction", data)))
+    assert fitted.scene["contact.friction"] == pytest.approx(0.25, rel=0.01)

@@ -72,3 +72,12 @@ def test_bad_values_raise(toss):
         run(torch.tensor([0.3, 1, -1.0]))
     with pytest.raises(osc.InputError, match="no column"):
         osc.Rollout(toss, PATHS, "cube.height")
+
+
+def test_torch_has_transforms_but_no_second_derivatives(toss):
+    run, values = osculate.torch.rollout(toss, PATHS, "cube.x"), torch.tensor(VALUES)
+    slopes = torch.vmap(torch.func.grad(lambda x: run(x)[0]))(torch.stack([values, values]))
+    expected = differences(osc.Rollout(toss, PATHS, "cube.x"))[0]
+    assert slopes[1].numpy() == pytest.approx(expected, rel=1e-4)
+    with pytest.raises(NotImplementedError, match="second"):
+        torch.autograd.functional.hessian(lambda x: run(x).sum() + (x**2).sum(), values)

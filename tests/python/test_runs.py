@@ -218,3 +218,31 @@ def test_the_manuals_examples_run(page, tmp_path, monkeypatch):
     names = {}
     exec("\n".join(blocks), names)  # noqa: S102
     assert isinstance(names["scene"], osc.Scene)
+
+
+def test_an_abandoned_run_leaves_no_trace_in_the_contacts(slide):
+    simulation = slide.simulate()
+    start = simulation.state
+    simulation.push("block", [0, 0, -1000])
+    simulation.run()
+    simulation.restore(start)
+    simulation.run()
+    assert simulation.contacts().impulse[0, 2] == pytest.approx(0.5 * G, rel=1e-3)
+    assert simulation.contacts().peak_force[0] < 20
+
+
+def test_a_scene_is_read_back_and_changed_as_in_a_notebook(slide, tmp_path, monkeypatch):
+    assert slide["block.velocity"].tolist() == [1, 0, 0]
+    assert (slide["simulation.duration"], "block.maas" in slide) == (0.5, False)
+    with pytest.raises(osc.InputError, match="already"):
+        slide.add_body("block", osc.sphere(0.05))
+    assert slide.remove("block").add_body("block", osc.sphere(0.05)).bodies == ["floor", "block"]
+
+    monkeypatch.chdir(tmp_path)
+    Path("c.obj").write_text(
+        "v 0 0 0\nv 1 0 0\nv 0 1 0\nv 0 0 1\nf 1 3 2\nf 1 2 4\nf 2 3 4\nf 3 1 4\n"
+    )
+    scene = osc.Scene().add_body("corner", osc.mesh("c.obj"))
+    monkeypatch.chdir(ROOT)
+    assert pickle.loads(pickle.dumps(scene))["corner.mass"] == pytest.approx(1000 / 6)
+    assert scene["corner.mass"] == pytest.approx(1000 / 6)

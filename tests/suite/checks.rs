@@ -241,3 +241,24 @@ fn an_open_mesh_is_a_defect_of_a_body_that_moves_and_a_warning_of_terrain() {
     assert_eq!(check(Body::rigid), [[Kind::OpenEdge], [Kind::Failure]]);
     assert_eq!(check(Body::fixed), [vec![], vec![Kind::OpenEdge]]);
 }
+
+#[test]
+fn a_pipes_open_end_and_a_loose_triangle_get_no_lid() {
+    let Shape::Mesh { vertices: Some(vertices), elements: Some(faces), .. } = crate::meshes::tube()
+    else {
+        panic!()
+    };
+    let vertices: Vec<[f64; 3]> =
+        vertices.iter().map(|vertex| vertex.as_slice().try_into().unwrap()).collect();
+    let sides = faces.iter().filter(|face| face.iter().any(|&v| vertices[v as usize][2] < 0.0));
+    let sides: Vec<_> = sides.map(|face| [face[0], face[1], face[2]]).collect();
+    // Long enough for each outline to be a small hole by its area.
+    let long: Vec<_> = vertices.iter().map(|&[x, y, z]| [x, y, 10.0 * z]).collect();
+    assert_eq!(mended(surface(&long, &sides)).triangles.len(), sides.len());
+
+    let stray = changed(|mesh| {
+        mesh.vertices.extend([[4.0, 0.0, 0.0], [4.5, 0.0, 0.0], [4.0, 0.5, 0.0]].map(Vec3::from));
+        mesh.triangles.push([8, 9, 10]);
+    });
+    assert_eq!(defects(mended(stray)), [(Kind::OpenEdge, 3)]);
+}

@@ -32,4 +32,5 @@ mod soft;
 mod soft_contact;
 mod solids;
 mod statics;
+mod stress;
 mod units;

@@ -277,3 +277,60 @@ fn a_scene_with_a_model_is_saved_whole() {
         assert_eq!(Scene::load(elsewhere.path().join(name)).unwrap().bodies, scene.bodies);
     }
 }
+
+#[test]
+fn a_link_without_gravity_floats_whatever_its_mass() {
+    let (scene, _folder) =
+        load(&[("m.sdf", &sdf(&format!("<link name='l'><gravity>false</gravity>{BALL}</link>")))]);
+    let mut scene = scene.unwrap();
+    scene.set("l.mass", 3.0).unwrap();
+    scene.set("simulation.gravity.z", -2.0).unwrap();
+    let simulation = run_with(&scene, &["l.mass"]);
+    assert!(
+        simulation.bodies()[0].position.norm()
+            + simulation.sensitivities("l.mass").unwrap()[0].position.norm()
+            < 1e-12
+    );
+}
+
+#[test]
+fn links_pass_through_what_is_welded_to_their_parent_and_through_inner_models() {
+    let link = |name: &str| format!("<link name='{name}'>{INERTIAL}{BALL}</link>");
+    let joint = |kind: &str, child: &str| {
+        format!(
+            "<joint name='to_{child}' type='{kind}'><parent link='base'/><child link='{child}'/></joint>"
+        )
+    };
+    let arm = urdf(
+        &[
+            "<link name='base'/>".into(),
+            link("shell"),
+            link("arm"),
+            joint("fixed", "shell"),
+            joint("continuous", "arm"),
+        ]
+        .concat(),
+    );
+    let nested = sdf(&format!("{}<model name='inner'>{}</model>", link("a"), link("b")));
+    for (name, model) in [("r.urdf", arm), ("m.sdf", nested)] {
+        let (scene, _folder) = load(&[
+            ("s.toml", &format!("[[include]]\nfile = '{name}'\nfixed = {}", name == "r.urdf")),
+            (name, &model),
+        ]);
+        assert_eq!(scene.unwrap().simulate().unwrap().contacts(), [], "{name}");
+    }
+}
+
+#[test]
+fn a_box_on_gazebos_ground_slides_by_its_own_friction_with_its_shapes_inertia() {
+    let collision = "<collision name='c'><geometry><box><size>0.2 0.2 0.1</size></box></geometry>\
+        <surface><friction><ode><mu>0.1</mu></ode></friction></surface></collision>";
+    let world = format!(
+        "<sdf version='1.9'><world name='w'><include><uri>model://ground_plane</uri></include><model name='m'><pose>0 0 0.05 0 0 0</pose>\
+         <link name='box'><inertial auto='true'><mass>6</mass></inertial>{collision}</link></model></world></sdf>"
+    );
+    let mut scene = load(&[("w.world", &world)]).0.unwrap();
+    close(scene.get("box.inertia.z").unwrap(), 6.0 * 0.08 / 12.0, 1e-12);
+    scene.set("box.velocity.x", 2.0).unwrap();
+    close(run(&scene).body(scene.body("box").unwrap()).velocity.x, 2.0 - 0.1 * G, 1e-3);
+}

@@ -38,7 +38,8 @@ pub fn contact(collision: &Element) -> Result<Contact> {
         compliant,
         modulus: tags.number("drake:hydroelastic_modulus")?.filter(|_| compliant == Some(true)),
         slab_thickness: tags.number("drake:slab_thickness")?,
-        stiffness: tags.number("drake:point_contact_stiffness")?,
+        // Drake puts two bodies' springs in series, and ours take their mean.
+        stiffness: tags.number("drake:point_contact_stiffness")?.map(|stiffness| 0.5 * stiffness),
         dissipation: tags.number("drake:hunt_crossley_dissipation")?,
         friction,
         static_friction: at_rest.filter(|_| at_rest != friction),

@@ -34,6 +34,8 @@ pub struct Scope {
     /// Its own frame.
     pub model: String,
     pub fixed: bool,
+    /// The model whose links its own pass through, if that has no collisions with itself.
+    pub group: Option<String>,
 }
 
 impl Scope {

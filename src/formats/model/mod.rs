@@ -49,6 +49,8 @@ pub struct Link {
     pub weightless: bool,
     /// The model whose links it passes through, if that has no collisions with itself.
     pub group: Option<String>,
+    /// The same for links that the file welds together.
+    pub whole: usize,
     pub mass: Mass,
     pub collisions: Vec<Collision>,
     pub visuals: Vec<Visual>,
@@ -61,6 +63,8 @@ pub enum Mass {
     None,
     /// Of its collision shapes.
     Density(f64),
+    /// This mass, spread evenly over those.
+    Uniform(f64),
     /// The inertia is about the centre, and both are in the link's frame.
     Given { mass: f64, centre: Vector3<f64>, inertia: Matrix3<f64> },
 }
@@ -113,6 +117,11 @@ pub struct Contact {
     pub static_friction: Option<f64>,
 }
 
+impl Contact {
+    /// Gazebo takes the lesser of two frictions, so a ground with this much or more leaves it to what is on it.
+    pub const NO_LIMIT: f64 = 10.0;
+}
+
 #[derive(Clone, Copy, Debug)]
 pub struct Deformable {
     pub model: MaterialModel,
@@ -143,6 +152,8 @@ pub struct Axis {
     pub limits: Option<[f64; 2]>,
     pub damping: Option<f64>,
     pub friction: Option<f64>,
+    /// The most that a motor exerts. Zero or less is no limit.
+    pub effort: Option<f64>,
     /// The stiffness, and the coordinate at which it is slack.
     pub spring: Option<[f64; 2]>,
 }

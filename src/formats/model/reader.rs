@@ -112,7 +112,8 @@ impl<'a> Reader<'a> {
                     carrier,
                 },
             )?;
-            let scope = Scope { prefix: String::new(), model: TOP.into(), fixed: false };
+            let scope =
+                Scope { prefix: String::new(), model: TOP.into(), fixed: false, group: None };
             match (&*root.tag, root.find("world")) {
                 ("sdf", Some(world)) => reader.world(root, world, &scope),
                 _ => reader.contents(root, scope, true),

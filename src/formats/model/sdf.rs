@@ -85,7 +85,7 @@ fn mass(link: &Element, scope: &Scope) -> Result<Mass> {
             link.find("collision").map_or(Ok(None), |collision| collision.number("density"))?;
         let density = own.or(inertial.number("density")?).unwrap_or(1000.0);
         link.all(&["collision"]).for_each(|collision| collision.pass_over_if("density", density));
-        return Ok(Mass::Density(density));
+        return Ok(inertial.number("mass")?.map_or(Mass::Density(density), Mass::Uniform));
     }
     match pose(inertial, scope)? {
         (Some(frame), _) if frame != scope.name(link.need_attribute("name")?) => {
@@ -100,8 +100,9 @@ fn axis(root: &Element, axis: Option<&Element>, scope: &Scope) -> Result<(Axis, 
     let mut found = Axis { direction: direction(axis, "xyz", Vector3::z())?, ..Axis::default() };
     let Some(axis) = axis else { return Ok((found, None)) };
     if let Some(limit) = axis.find("limit") {
-        // A limit holds exactly, and no motor acts until the scene gives the joint a drive.
-        limit.pass_over(&["effort", "velocity", "drake:acceleration", "stiffness", "dissipation"]);
+        // A limit holds exactly.
+        limit.pass_over(&["velocity", "drake:acceleration", "stiffness", "dissipation"]);
+        found.effort = limit.bound("effort")?;
         let limits = [
             limit.bound("lower")?.unwrap_or(-UNLIMITED),
             limit.bound("upper")?.unwrap_or(UNLIMITED),
@@ -130,7 +131,7 @@ impl Reader<'_> {
             .numbers("gravity")?
             .or(world.find("physics").map_or(Ok(None), |old| old.numbers("gravity"))?);
 
-        self.members(root, world, scope, None)
+        self.members(root, world, scope)
     }
 
     pub fn sdf_model(
@@ -143,9 +144,13 @@ impl Reader<'_> {
         scope.fixed |= model.flag("static")? == Some(true);
         // Drake lets a model's links collide, and the specification does not.
         let collides = model.flag("self_collide")?.unwrap_or_else(|| model.mentions("drake:"));
-        let (first, group) =
-            (self.model.links.len(), (!collides).then(|| scope.model.replace(TOP, "model")));
-        self.members(root, model, &scope, group)?;
+        scope.group = scope
+            .group
+            .take()
+            .or_else(|| Some(scope.model.replace(TOP, "model")))
+            .filter(|_| !collides);
+        let first = self.model.links.len();
+        self.members(root, model, &scope)?;
         self.frames.get_mut(&scope.model, "")?.carrier = match model.attribute("canonical_link") {
             Some(link) => Carrier::Frame(scope.name(link)),
             None if first < self.model.links.len() => Carrier::Link(first),
@@ -167,17 +172,11 @@ impl Reader<'_> {
         Ok(())
     }
 
-    fn members(
-        &mut self,
-        root: &Element,
-        owner: &Element,
-        scope: &Scope,
-        group: Option<String>,
-    ) -> Result<()> {
+    fn members(&mut self, root: &Element, owner: &Element, scope: &Scope) -> Result<()> {
         root.pass_over(&["version"]);
         owner.pass_over(&IDLE);
         for link in owner.all(&["link"]) {
-            self.sdf_link(link, scope, &group)?;
+            self.sdf_link(link, scope)?;
         }
         for model in owner.all(&["model"]) {
             let inner = self.open_scope(model, model.need_attribute("name")?, scope, false)?;
@@ -224,7 +223,12 @@ impl Reader<'_> {
             (relative_to.unwrap_or_else(|| outer.model.clone()), Carrier::Frame(WORLD.into()));
         self.frames
             .add(&model, Frame { place: element.place(), relative_to, placement, carrier })?;
-        Ok(Scope { prefix, model, fixed: outer.fixed || element.flag("static")? == Some(true) })
+        Ok(Scope {
+            prefix,
+            model,
+            fixed: element.flag("static")? == Some(true) || outer.fixed,
+            group: outer.group.clone(),
+        })
     }
 
     fn include(&mut self, include: &Element, scope: &Scope) -> Result<()> {
@@ -268,7 +272,10 @@ impl Reader<'_> {
                     geometry: super::Geometry::Plane,
                     placement: Placement::identity(),
                 };
-                let collisions = vec![Collision { solid, contact: Contact::default() }];
+                let collisions = vec![Collision {
+                    solid,
+                    contact: Contact { friction: Some(Contact::NO_LIMIT), ..Contact::default() },
+                }];
                 let ground = Link {
                     name: inner.name("ground"),
                     place,
@@ -282,14 +289,14 @@ impl Reader<'_> {
         }
     }
 
-    fn sdf_link(&mut self, element: &Element, scope: &Scope, group: &Option<String>) -> Result<()> {
+    fn sdf_link(&mut self, element: &Element, scope: &Scope) -> Result<()> {
         element.pass_over(&IDLE);
         let mut link = Link {
             name: scope.name(element.need_attribute("name")?),
             place: element.place(),
-            fixed: scope.fixed || element.flag("kinematic")? == Some(true),
+            fixed: element.flag("kinematic")? == Some(true) || scope.fixed,
             weightless: element.flag("gravity")? == Some(false),
-            group: group.clone().filter(|_| element.flag("self_collide") != Ok(Some(true))),
+            group: scope.group.clone().filter(|_| element.flag("self_collide") != Ok(Some(true))),
             mass: mass(element, scope)?,
             deformable: drake::deformable(element)?,
             ..Link::default()

@@ -28,9 +28,8 @@ fn axis(joint: &Element, limited: bool) -> Result<Axis> {
     let mut axis =
         Axis { direction: direction(joint.find("axis"), "xyz", Vector3::x())?, ..Axis::default() };
     if let Some(limit) = joint.find("limit") {
-        // No motor acts until the scene gives the joint a drive.
+        axis.effort = limit.bound("effort")?;
         limit.pass_over(&[
-            "effort",
             "velocity",
             "acceleration",
             "deceleration",
@@ -39,6 +38,8 @@ fn axis(joint: &Element, limited: bool) -> Result<Axis> {
         ]);
         axis.limits = match [limit.bound("lower")?, limit.bound("upper")?] {
             [None, None] => None,
+            // That is how Bullet writes no limit.
+            [Some(0.0), Some(-1.0)] => None,
             bounds => limited.then_some(bounds.map(Option::unwrap_or_default)),
         };
     }
@@ -90,9 +91,19 @@ impl Reader<'_> {
             actuator.pass_over(&["hardwareInterface", "mechanicalReduction", "drake:gear_ratio"]);
             actuator.pass_over_if("drake:rotor_inertia", 0.0);
         }
-        robot.all(&["gazebo"]).for_each(|extra| {
-            extra.pass_over(&["reference", "material", "visual", "sensor", "provideFeedback"])
-        });
+        for extra in robot.all(&["gazebo"]) {
+            extra.pass_over(&["material", "visual", "sensor", "provideFeedback"]);
+            let name = extra.attribute("reference").map(|name| scope.name(name));
+            if let Some(link) =
+                self.model.links.iter_mut().find(|link| Some(&link.name) == name.as_ref())
+                && let Some(friction) = extra.number("mu1")?
+            {
+                link.collisions
+                    .iter_mut()
+                    .for_each(|collision| _ = collision.contact.friction.get_or_insert(friction));
+                extra.pass_over_if("mu2", friction);
+            }
+        }
         self.read_filters(robot, scope)
     }
 
@@ -113,6 +124,7 @@ impl Reader<'_> {
             name,
             place: element.place(),
             fixed: scope.fixed,
+            group: scope.group.clone(),
             mass,
             deformable,
             ..Link::default()

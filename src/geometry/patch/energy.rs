@@ -102,21 +102,29 @@ impl Patch {
             },
         );
         let Some(modulus) = overlap.other_modulus else {
-            let inside = |point: Vec3| {
+            let inside = |point: Vec3, _| {
                 let point = overlap.relative.local_point(point);
                 overlap.second.contains(point) || self.is_filled(overlap, point)
             };
             return overlap.modulus * self.integral(&first, false, inside);
         };
-        let own = |point: Vec3| overlap.modulus * overlap.first.field_at(point);
-        let theirs =
-            |point: Vec3| modulus * overlap.second.field_at(overlap.relative.local_point(point));
-        overlap.modulus * self.integral(&first, false, |point| own(point).max(0.0) < theirs(point))
-            + modulus * self.integral(&second, true, |point| theirs(point).max(0.0) < own(point))
+        // A point that is outside a solid's ball is outside the solid, and needs no search for its cell.
+        let pressure = |side: &Side, modulus: f64, point: Vec3| {
+            let is_near = side.solid.is_half_space() || (point - side.ball.0).norm() <= side.ball.1;
+            if is_near { modulus * side.solid.field_at(side.pose.local_point(point)) } else { 0.0 }
+        };
+        let own = overlap.modulus;
+        own * self
+            .integral(&first, false, |point, field| own * field < pressure(&second, modulus, point))
+            + modulus
+                * self.integral(&second, true, |point, field| {
+                    modulus * field < pressure(&first, own, point)
+                })
     }
 
-    /// The integral of a solid's field over its part where `beyond` holds, which the patch bounds.
-    fn integral(&self, side: &Side, second: bool, beyond: impl Fn(Vec3) -> bool) -> f64 {
+    /// The integral of a solid's field over its part where `beyond` holds of a point and the field there.
+    /// The patch bounds that part.
+    fn integral(&self, side: &Side, second: bool, beyond: impl Fn(Vec3, f64) -> bool) -> f64 {
         let cell_of = |index: &usize| {
             if second { self.tiles[*index].tile.other } else { self.tiles[*index].tile.cell }
         };
@@ -125,10 +133,12 @@ impl Patch {
         let cells = (0..side.solid.cell_count()).map(|cell| {
             let tiles = &order[order.partition_point(|index| cell_of(index) < cell)..];
             let tiles = &tiles[..tiles.partition_point(|index| cell_of(index) == cell)];
+            let field = side.solid.field(cell).placed(&side.pose);
+            let beyond = |point: Vec3| beyond(point, field.at(point).max(0.0));
             if tiles.is_empty() && !beyond(side.witness(cell)) {
                 return 0.0;
             }
-            let (faces, field) = (side.faces(cell), side.solid.field(cell).placed(&side.pose));
+            let faces = side.faces(cell);
             let apex = odd_mean(
                 faces
                     .iter()

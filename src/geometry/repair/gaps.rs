@@ -1,4 +1,4 @@
-//! Closes the gaps in a surface: cracks, T-junctions and small holes.
+//! Closes the gaps in a surface: cracks and T-junctions.
 
 use rustc_hash::FxHashMap;
 
@@ -10,12 +10,9 @@ use crate::math::Vec3;
 const SAME: f64 = 1e-6;
 /// A vertex is on an edge within that, and this share of the edge's length.
 const ON_EDGE: f64 = 1e-4;
-/// A hole is small under the first share of the surface's area or, if it has few edges, under the second.
-const SMALL: [f64; 2] = [0.02, 0.35];
-const FEW_EDGES: usize = 8;
 
 /// An edge that one triangle alone has, with that triangle.
-type Open = (usize, [u32; 2]);
+pub(super) type Open = (usize, [u32; 2]);
 
 /// The vertices of a surface's open edges.
 struct Rim {
@@ -101,36 +98,4 @@ pub fn split_at_junctions(
     junctions.sort_unstable();
     junctions.dedup();
     junctions
-}
-
-/// The outline of each small hole of a surface that is wound alike, wound as its lid would be.
-pub fn small_holes(vertices: &[Vec3], triangles: &[[u32; 3]], open: &[Open]) -> Vec<Vec<u32>> {
-    let span = |[a, b, c]: [Vec3; 3]| (b - a).cross(c - a).norm();
-    let at = |vertex: u32| vertices[vertex as usize];
-    let surface: f64 = triangles.iter().map(|triangle| span(triangle.map(at))).sum();
-    let mut onward = FxHashMap::<u32, Vec<u32>>::default();
-    open.iter().for_each(|&(_, [from, to])| onward.entry(to).or_default().push(from));
-    let mut holes = Vec::new();
-    for &(_, [_, start]) in open {
-        let (mut path, mut places) = (vec![start], FxHashMap::from_iter([(start, 0)]));
-        while let Some(next) = path.last().and_then(|last| onward.get_mut(last)?.pop()) {
-            // Holes that meet at a vertex are closed apart.
-            if let Some(&place) = places.get(&next) {
-                holes.push(path[place..].to_vec());
-                path.drain(place + 1..).for_each(|vertex| _ = places.remove(&vertex));
-            } else {
-                places.insert(next, path.len());
-                path.push(next);
-            }
-        }
-    }
-    holes.retain(|hole| {
-        let middle = hole.iter().fold(Vec3::zero(), |sum, &vertex| sum + at(vertex))
-            * (hole.len() as f64).recip();
-        let lid: f64 = (0..hole.len())
-            .map(|k| span([middle, at(hole[k]), at(hole[(k + 1) % hole.len()])]))
-            .sum();
-        hole.len() > 2 && lid <= SMALL[usize::from(hole.len() <= FEW_EDGES)] * surface
-    });
-    holes
 }

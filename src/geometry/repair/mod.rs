@@ -3,9 +3,11 @@
 mod edges;
 mod elements;
 mod gaps;
+mod holes;
 mod orient;
 
 pub use edges::{Edges, without_repeats};
 pub use elements::{inverted, is_sliver, is_thin, repeated, signed_volume, uneven};
-pub use gaps::{small_holes, split_at_junctions, stitch};
+pub use gaps::{split_at_junctions, stitch};
+pub use holes::small_holes;
 pub use orient::{enclosed_volume, orient};

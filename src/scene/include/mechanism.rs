@@ -1,6 +1,6 @@
 //! Makes a model's links fit to be bodies: posed, each with a mass, and each with one contact law.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use nalgebra::{Matrix3, Translation3, UnitQuaternion, Vector3};
 
@@ -8,7 +8,7 @@ use super::Include;
 use crate::dynamics::JointKind;
 use crate::error::{Result, refuse, suggestion};
 use crate::formats::ModelFile;
-use crate::formats::model::{Axis, Joint, Link, Mass, Placement};
+use crate::formats::model::{Axis, Collision, Contact, Joint, Link, Mass, Placement};
 use crate::math::DisjointSets;
 
 /// The mass of a link that has none between moving joints, over the least mass beside it.
@@ -102,11 +102,17 @@ pub fn pose(model: &mut ModelFile, include: &Include, metre: f64) -> Result<()> 
     Ok(())
 }
 
-/// Sets of the links that fixed joints hold together. The last index is the ground.
-fn welds(model: &ModelFile) -> Vec<usize> {
+/// Sets of the links that fixed joints hold together, and `with_ground`, to that: the last index.
+fn welds(model: &ModelFile, with_ground: bool) -> Vec<usize> {
     let (ground, mut sets) = (model.links.len(), DisjointSets::new(model.links.len() + 1));
-    (0..ground).filter(|link| model.links[*link].fixed).for_each(|link| sets.join(link, ground));
-    for joint in model.joints.iter().filter(|joint| joint.kind == JointKind::Fixed) {
+    (0..ground)
+        .filter(|link| with_ground && model.links[*link].fixed)
+        .for_each(|link| sets.join(link, ground));
+    for joint in model
+        .joints
+        .iter()
+        .filter(|joint| joint.kind == JointKind::Fixed && (with_ground || joint.parent.is_some()))
+    {
         sets.join(joint.parent.unwrap_or(ground), joint.child);
     }
     (0..=ground).map(|link| sets.root(link)).collect()
@@ -122,7 +128,8 @@ pub fn simplify(model: &mut ModelFile, fixed: bool) -> Vec<(String, usize, Vecto
     let mut is_root = vec![fixed; model.links.len()];
     model.joints.iter().for_each(|joint| is_root[joint.child] = false);
     model.links.iter_mut().zip(is_root).for_each(|(link, is_root)| link.fixed |= is_root);
-    let (sets, count) = (welds(model), model.links.len());
+    let (sets, wholes, count) = (welds(model, true), welds(model, false), model.links.len());
+    model.links.iter_mut().zip(wholes).for_each(|(link, whole)| link.whole = whole);
     (0..count).for_each(|link| model.links[link].fixed = sets[link] == sets[count]);
 
     let mut hosts = vec![None; count + 1];
@@ -161,6 +168,23 @@ pub fn simplify(model: &mut ModelFile, fixed: bool) -> Vec<(String, usize, Vecto
 
 /// Gives a mass to each link that still has none.
 fn weigh(model: &mut ModelFile) {
+    for link in model.links.iter_mut().filter(|link| !link.fixed && !link.collisions.is_empty()) {
+        if let Mass::Given { mass, inertia, centre } = link.mass
+            && inertia == Matrix3::zeros()
+            && centre == Vector3::zeros()
+        {
+            link.mass = Mass::Uniform(mass);
+            model.notes.push(format!(
+                "{}: `{}` has no inertia, so it is given that of its collisions",
+                link.place, link.name
+            ));
+        } else if matches!(link.mass, Mass::Given { inertia, .. } if inertia == Matrix3::zeros()) {
+            model.notes.push(format!(
+                "{}: `{}` has no inertia, so it is a point mass",
+                link.place, link.name
+            ));
+        }
+    }
     let given = model.links.iter().filter_map(|link| match link.mass {
         Mass::Given { mass, inertia, .. } if !link.fixed => Some([mass, inertia.trace() / 3.0]),
         _ => None,
@@ -194,9 +218,10 @@ pub fn divide(model: &mut ModelFile) {
         let link = &mut model.links[index];
         let mut kinds: Vec<Vec<_>> = Vec::new();
         for collision in std::mem::take(&mut link.collisions) {
-            match kinds.iter_mut().find(|kind: &&mut Vec<crate::formats::model::Collision>| {
-                kind[0].contact == collision.contact
-            }) {
+            match kinds
+                .iter_mut()
+                .find(|kind: &&mut Vec<Collision>| kind[0].contact == collision.contact)
+            {
                 Some(kind) => kind.push(collision),
                 None => kinds.push(vec![collision]),
             }
@@ -206,8 +231,12 @@ pub fn divide(model: &mut ModelFile) {
         if count < 2 {
             continue;
         }
-        if let Mass::Given { mass, inertia, .. } = &mut link.mass {
-            (*mass, *inertia) = (*mass / count as f64, *inertia / count as f64);
+        match &mut link.mass {
+            Mass::Given { mass, inertia, .. } => {
+                (*mass, *inertia) = (*mass / count as f64, *inertia / count as f64)
+            }
+            Mass::Uniform(mass) => *mass /= count as f64,
+            _ => {}
         }
         let first = Link { visuals: Vec::new(), collisions: Vec::new(), ..link.clone() };
         let Link { name, place, .. } = &first;
@@ -240,17 +269,52 @@ pub fn divide(model: &mut ModelFile) {
     }
 }
 
+/// Takes the friction off each ground that [has no limit](Contact::NO_LIMIT), and gives the friction of
+/// each pair of that and a link that has its own. Where other frictions differ, it adds a note.
+pub fn grips(model: &mut ModelFile) -> Vec<([usize; 2], f64)> {
+    let friction = |link: &Link| link.collisions.first()?.contact.friction;
+    let is_ground = |link: &Link| link.fixed && friction(link) >= Some(Contact::NO_LIMIT);
+    let (grounds, others): (Vec<_>, Vec<_>) =
+        (0..model.links.len()).partition(|link| is_ground(&model.links[*link]));
+    let own = others
+        .iter()
+        .filter(|link| !model.links[**link].fixed)
+        .filter_map(|&link| Some((link, friction(&model.links[link])?)));
+    let grips = own
+        .flat_map(|(link, friction)| {
+            grounds.iter().map(move |&ground| ([link.min(ground), link.max(ground)], friction))
+        })
+        .collect();
+    let at_points = others
+        .iter()
+        .map(|link| &model.links[*link])
+        .filter(|link| link.collisions.iter().all(|one| one.contact.compliant.is_none()));
+    let mut given = at_points.filter_map(|link| Some((link, friction(link)?)));
+    if let Some((first, value)) = given.next()
+        && let Some((other, _)) = given.find(|other| other.1 != value)
+    {
+        model.notes.push(format!(
+            "{}: the friction of `{}` differs from that of `{}`. A pair has their geometric mean, and not Gazebo's minimum or Drake's harmonic mean, unless a [[pair]] sets it",
+            other.place, other.name, first.name
+        ));
+    }
+    for ground in grounds {
+        model.links[ground]
+            .collisions
+            .iter_mut()
+            .for_each(|collision| collision.contact.friction = None);
+    }
+    grips
+}
+
 /// The pairs that must be listed to pass through each other: those that the file filters, that are
 /// welded together, or whose welded wholes a joint connects.
 pub fn apart(model: &ModelFile) -> BTreeSet<[usize; 2]> {
-    let (sets, links) = (welds(model), &model.links);
-    let mut members = vec![Vec::new(); sets.len()];
+    let (links, mut members) = (&model.links, BTreeMap::<_, Vec<_>>::new());
     (0..links.len())
-        .filter(|link| !links[*link].collisions.is_empty() && !links[*link].fixed)
-        .for_each(|link| members[sets[link]].push(link));
-    // The ground is no whole: a wheel on a fixed axle still meets the floor.
-    let whole =
-        |link: usize| if links[link].fixed { vec![link] } else { members[sets[link]].clone() };
+        .filter(|link| !links[*link].collisions.is_empty())
+        .for_each(|link| members.entry(links[link].whole).or_default().push(link));
+    let whole = |link: usize| members.get(&links[link].whole).cloned().unwrap_or_default();
     let ends: BTreeSet<_> =
         model.joints.iter().filter_map(|joint| Some([joint.parent?, joint.child])).collect();
     let wholes: BTreeSet<_> = ends.iter().map(|pair| pair.map(whole)).collect();

@@ -1,6 +1,6 @@
 //! The table `[[include]]`: how an SDFormat or URDF model becomes bodies and joints.
 
-mod links;
+mod bodies;
 mod mechanism;
 
 use std::path::{Path, PathBuf};
@@ -152,9 +152,22 @@ impl Scene {
         if let Some(gravity) = model.gravity.filter(|_| scene.simulation.gravity.is_none()) {
             scene.simulation.gravity = Some(gravity.map(|g| g * metre / (second * second)).into());
         }
+        let (first, efforts): (_, FxHashMap<_, _>) = (
+            scene.joints.len(),
+            model
+                .joints
+                .iter()
+                .filter_map(|joint| Some((joint.name.clone(), scene.effort_of(joint)?)))
+                .collect(),
+        );
         scene.add_model(model, include)?;
         for (path, value) in &include.set {
             scene.set_all(&format!("{}{path}", include.prefix), value)?;
+        }
+        for joint in &mut scene.joints[first..] {
+            joint.drive.iter_mut().for_each(|drive| {
+                drive.max_force = drive.max_force.or(efforts.get(&joint.name).copied())
+            });
         }
         // Reading the source again makes these changes again.
         scene.edits.truncate(self.edits.len());
@@ -174,6 +187,7 @@ impl Scene {
 
     fn add_model(&mut self, mut model: ModelFile, include: &Include) -> Result<()> {
         let markers = mechanism::simplify(&mut model, include.fixed);
+        let grips = mechanism::grips(&mut model);
         mechanism::divide(&mut model);
         let (taken, first) = (
             self.bodies.iter().map(|body| body.name.clone()).collect::<FxHashSet<_>>(),
@@ -194,6 +208,11 @@ impl Scene {
         for (name, link, position) in
             markers.into_iter().filter(|marker| !taken.contains(&marker.0))
         {
+            // A joint of the scene's own may name such a link.
+            let ends =
+                self.joints.iter_mut().flat_map(|joint| [&mut joint.parent, &mut joint.child]);
+            ends.filter(|end| **end == name)
+                .for_each(|end| end.clone_from(&model.links[link].name));
             let position = (position * self.units.length.in_si_unit()).into();
             self.bodies[first + link].marker.push(super::Marker { name, position });
         }
@@ -210,10 +229,18 @@ impl Scene {
                 [[a.clone(), b.clone()], [b.clone(), a.clone()]]
             })
             .collect();
-        for pair in mechanism::apart(&model) {
+        let apart = mechanism::apart(&model).into_iter().map(|pair| (pair, None));
+        let special: IndexMap<_, _> =
+            grips.into_iter().map(|(pair, friction)| (pair, Some(friction))).chain(apart).collect();
+        for (pair, friction) in special {
             let bodies = pair.map(|link| model.links[link].name.clone());
             if !listed.contains(&bodies) {
-                self.pairs.push(Pair { bodies, collide: Some(false), ..Pair::default() });
+                self.pairs.push(Pair {
+                    bodies,
+                    friction,
+                    collide: friction.is_none().then_some(false),
+                    ..Pair::default()
+                });
             }
         }
         self.included.notes.append(&mut model.notes);

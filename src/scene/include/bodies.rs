@@ -126,6 +126,7 @@ impl Scene {
         );
         body.group = link.group.as_ref().map(|group| format!("{group}#{first}"));
         body.ignore.extend(body.group.clone());
+        body.gravity = (link.weightless && !link.fixed).then_some(false);
 
         if let Some(soft) = link.deformable {
             if link.collisions.len() != 1 || link.fixed {
@@ -171,6 +172,7 @@ impl Scene {
                 radius = (inertia.trace().abs() / (1.2 * mass)).sqrt().max(radius);
             }
             Mass::Density(density) => body.density = Some(density * kilogram / metre.powi(3)),
+            Mass::Uniform(mass) => body.mass = Some(mass * kilogram),
             Mass::None => {}
         }
         if link.collisions.is_empty() {
@@ -178,18 +180,16 @@ impl Scene {
                 Part { color: Some([0.0; 4].into()), ..Shape::sphere(radius * metre).at([0.0; 3]) };
             body = body.shapes([unseen]).collide(false);
         }
-        if link.weightless && !link.fixed {
-            let (Some(mass), down) =
-                (body.mass, Numbers::from([0.0, 0.0, -9.81 * metre / (second * second)]))
-            else {
-                refuse!("{place}: a link without gravity needs a given mass");
-            };
-            let gravity = self.simulation.gravity.as_ref().unwrap_or(&down).as_slice();
-            body.force = Some(Numbers::List(
-                gravity.iter().map(|g| -g * mass * self.units.model_mass()).collect(),
-            ));
-        }
         Ok(body)
+    }
+
+    /// The `max_force` of a drive that the scene gives a joint.
+    pub(super) fn effort_of(&self, model::Joint { kind, axis, .. }: &model::Joint) -> Option<f64> {
+        let ([metre, _, newton, _], effort) = (
+            self.units.of_si(),
+            axis.effort.filter(|effort| *effort > 0.0 && axis.spring.is_none())?,
+        );
+        Some(effort * newton * if *kind == JointKind::Prismatic { 1.0 } else { metre })
     }
 
     pub(super) fn joint_of(
@@ -224,6 +224,7 @@ impl Scene {
             made.drive = axis.spring.map(|[stiffness, slack]| {
                 Drive::to(slack * along).gains(stiffness * load / along, 0.0)
             });
+            notes.extend(axis.spring.map(|_| format!("{}: the spring of `{name}` is its `drive`, so a drive of the scene's replaces it", joint.place)));
         } else if friction.is_some() || axis.limits.is_some() || axis.spring.is_some() {
             notes.push(format!("{}: the limits, friction and spring of a ball joint are not supported, and have no effect", joint.place));
         }

@@ -1,0 +1,17 @@
+//! A few hundred of the random scenes of `benches/stress.rs`.
+
+mod scenes;
+mod verdict;
+
+use rayon::prelude::*;
+use verdict::{Verdict, judge};
+
+#[test]
+fn random_scenes_run_to_their_end_and_gain_no_energy() {
+    let verdicts = (0..200)
+        .into_par_iter()
+        .with_max_len(1)
+        .map(|seed| (seed, judge(&scenes::scene(seed), None)));
+    let unsound: Vec<_> = verdicts.filter(|(_, verdict)| *verdict != Verdict::Sound).collect();
+    assert_eq!(unsound, []);
+}
