@@ -8,10 +8,10 @@ use verdict::{Verdict, judge};
 
 #[test]
 fn random_scenes_run_to_their_end_and_gain_no_energy() {
-    let verdicts = (0..200)
+    let verdicts = (0..200_u32)
         .into_par_iter()
         .with_max_len(1)
-        .map(|seed| (seed, judge(&scenes::scene(seed), None)));
+        .map(|seed| (seed, judge(&scenes::scene(seed.into()), None)));
     let unsound: Vec<_> = verdicts.filter(|(_, verdict)| *verdict != Verdict::Sound).collect();
     assert_eq!(unsound, []);
 }
