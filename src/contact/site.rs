@@ -4,7 +4,7 @@ use std::f64::consts::FRAC_1_SQRT_2;
 
 use super::friction::{FrictionLaw, Resistance};
 use super::normal::NormalLaw;
-use crate::math::{Lanes, Mat3, Scalar, Vec3};
+use crate::math::{Lanes, Mat3, Scalar, Vec3, vectorised};
 
 /// A round surface under a vertex. With it the depth is exact however far the vertex moves.
 #[derive(Clone, Copy, Debug, Default)]
@@ -136,15 +136,24 @@ impl<T: Scalar> Site<T> {
         if self.friction.pyramid.vanishes() {
             visit(&self.drag(slip, slip - self.anchor, load, None));
         } else {
-            self.for_each_leg(slip, load, &mut visit);
+            self.for_each_leg_apart(slip, load, &mut visit);
         }
+    }
+
+    /// Out of line, so that the usual cone's code stays small.
+    #[cold]
+    #[inline(never)]
+    fn for_each_leg_apart(&self, slip: Vec3<T>, load: T, visit: &mut impl FnMut(&Drag<T>)) {
+        vectorised(
+            #[inline(always)]
+            || self.for_each_leg(slip, load, visit),
+        )
     }
 
     /// The diamond is a square on its diagonals: along each, friction acts on its own, up to μ N/√2.
     /// Its x and y are the world's on a level floor. Lanes with a circular cone have all in the first leg.
-    #[cold]
-    #[inline(never)]
-    fn for_each_leg(&self, slip: Vec3<T>, load: T, visit: &mut dyn FnMut(&Drag<T>)) {
+    #[inline(always)]
+    fn for_each_leg(&self, slip: Vec3<T>, load: T, visit: &mut impl FnMut(&Drag<T>)) {
         let (normal, pyramid) = (self.upright, self.friction.pyramid);
         let y = Vec3::select((normal.y * normal.y).below(T::of(0.5)), Vec3::axis(1), Vec3::axis(2));
         let y = y.across(normal).unit();
@@ -171,9 +180,12 @@ impl<T: Scalar> Site<T> {
             let drag = self.drag(slip, slip - self.anchor, load, None);
             return (drag.impulse(), drag.energy());
         }
-        self.for_each_drag(u, load, |drag| {
-            sums = (sums.0 + drag.impulse(), sums.1 + drag.energy())
-        });
+        self.for_each_drag(
+            u,
+            load,
+            #[inline(always)]
+            |drag| sums = (sums.0 + drag.impulse(), sums.1 + drag.energy()),
+        );
         sums
     }
 

@@ -161,7 +161,7 @@ impl Controller {
             }
             (step, growth) = (step * factor, 1.0);
             record.statistics.retried_steps += 1;
-            course.solver.friction_yields = step < JAMMED * proposal;
+            course.solver.last_resort = step < JAMMED * proposal;
             if step < 64.0 * f64::EPSILON * state.time.abs().max(model.settings.step * 1e-3) {
                 // No step is short enough for a force that jumps. One that expects a jump crosses it.
                 let unsolved =

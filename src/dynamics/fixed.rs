@@ -55,7 +55,7 @@ impl Stepper {
         let usual = model.settings.step;
         let step = if (length - usual).abs() < 1e-6 * usual { usual } else { length };
         let may_halve = halvings < MOST_HALVINGS;
-        course.solver.friction_yields = halvings >= JAM_HALVINGS;
+        course.solver.last_resort = halvings >= JAM_HALVINGS;
         let attempt = self.attempt_fixed(course, state, step).and_then(|smooth| {
             match oversteps(model, state, &self.next, step) {
                 true if may_halve => Err(Vec::new()),
@@ -132,17 +132,9 @@ fn spins_far(model: &Model, state: &State, step: f64) -> bool {
 
 /// Whether a step that has been solved may have let a body sink into another unopposed.
 ///
-/// Contact points are found once a step, so a body that turns by θ can sink by ½ θ² of its arm.
-/// And `regularized` contact acts only from the step after the bodies have met.
+/// `regularized` contact acts only from the step after the bodies have met.
 #[inline(always)]
 fn oversteps(model: &Model, start: &State, solved: &State, step: f64) -> bool {
-    let mut rigid = model.bodies.iter().zip(0..).filter(|(body, _)| body.kind == BodyKind::Rigid);
-    let turns = rigid.any(|(body, index)| {
-        let square = solved.motion.velocities[body.nodes.start + 1].norm_squared() * step * step;
-        square > 1.0
-            && square * body.arm > body.thickness
-            && solved.touches.iter().any(|touch| touch.bodies.contains(&index))
-    });
     let plunges = |touch: &Touch| {
         let [own, theirs] = touch.bodies.map(|body| model.bodies[body as usize].thickness);
         let before = start
@@ -152,7 +144,8 @@ fn oversteps(model: &Model, start: &State, solved: &State, step: f64) -> bool {
         touch.at.depth - before > 0.5 * own.min(theirs)
             && model.law(&model.parameters, touch.bodies).model == ContactModel::Regularized
     };
-    turns || (model.has_constraints && solved.touches.iter().any(plunges))
+    solved.turns_far_in_touch(model, step)
+        || (model.has_constraints && solved.touches.iter().any(plunges))
 }
 
 /// Whether a contact throws a body back within about a step. A second-order method would overshoot

@@ -103,7 +103,7 @@ impl Island {
             self.converged = self
                 .with_problem(context, members, |newton, problem, v| newton.minimise(problem, v));
         }
-        if !self.converged && context.friction_yields && !self.contacts.is_empty() {
+        if !self.converged && context.last_resort && !self.contacts.is_empty() {
             self.contacts.give_way();
             self.velocities.fill(Vec3::zero());
             self.converged = self

@@ -235,14 +235,28 @@ impl PairSearch<'_> {
         gap
     }
 
-    /// Whether two parts miss each other in this step, by conservative advancement.
+    /// Whether two parts miss each other in this step, both if they are held up and if they fall.
     ///
     /// A touch stands for a plane, and a fast body would hit that plane beside a small obstacle.
     #[cold]
-    fn passes_by(&self, parts: &Parts, mut gap: f64, thickness: f64) -> bool {
+    fn passes_by(&self, parts: &Parts, gap: f64, thickness: f64) -> bool {
+        let falls = parts.bodies.map(|body| match self.model.bodies[body as usize].kind {
+            BodyKind::Rigid => {
+                self.model.parameters.free_acceleration(body as usize) * self.horizon.travel
+            }
+            _ => Vec3::zero(),
+        });
+        [[Vec3::zero(); 2], falls]
+            .into_iter()
+            .all(|extra| self.misses(parts, extra, gap, thickness))
+    }
+
+    /// By conservative advancement, with an `extra` velocity for each.
+    fn misses(&self, parts: &Parts, extra: [Vec3; 2], mut gap: f64, thickness: f64) -> bool {
         let (mut time, travel) = (0.0, self.horizon.travel);
+        let speed = parts.speed + (extra[0] - extra[1]).norm();
         for _ in 0..50 {
-            time += gap / parts.speed;
+            time += gap / speed;
             if time >= travel || gap < SKIN * thickness {
                 break;
             }
@@ -251,7 +265,7 @@ impl PairSearch<'_> {
                     &self.poses[parts.bodies[side] as usize],
                     &self.movers[parts.bodies[side] as usize],
                 );
-                pose.advanced([mover.velocity, mover.spin], time)
+                pose.advanced([mover.velocity + extra[side], mover.spin], time)
                     .carrying(&pose.view_of(parts.placed[side].pose))
             });
             let [first, second] =
@@ -259,7 +273,7 @@ impl PairSearch<'_> {
             let margin = if first.shape.is_simple() && second.shape.is_simple() {
                 0.0
             } else {
-                travel * parts.speed
+                travel * speed
             };
             gap = collide(first, second, margin, &mut Vec::new());
         }

@@ -25,6 +25,8 @@ const PATIENT_PASSES: u32 = 12;
 const EASING: f64 = 1.2;
 /// For a patch that starts from this share of the farthest that any pass has strayed.
 const SETTLED: f64 = 1e-7;
+/// A pair that still strays by this share of it after twice the patient passes is going round in circles.
+const CIRCLING: f64 = 0.1;
 /// For `ideal` contact, which is slow where joints add mass to a pair, the springs grow firmer too.
 const MOST_FIRMING: f64 = 1e3;
 
@@ -91,6 +93,7 @@ impl Passes {
         sightings: impl Iterator<Item = &'a Sighting>,
         [expected, solved]: [&Motion<f64>; 2],
         step: f64,
+        last_resort: bool,
     ) -> Verdict {
         let crowd = model.has_crowd() && model.settings.is_rough();
         let drift = match model.settings.accuracy {
@@ -115,13 +118,14 @@ impl Passes {
         } else {
             0.0
         };
+        let noise = NOISE * self.easing();
         let (mut worst, mut its_depth, mut astray, mut all) = ((0.0, 0), 0.0, 0, 0);
         for &Sighting { bodies, depth } in sightings {
             all += 1;
             let [own, theirs] = bodies.map(change);
             let strayed = step * ((own.0 - theirs.0).norm() + own.1 + theirs.1);
             let thickness = model.bodies[bodies[0] as usize].thickness;
-            if strayed > (drift * depth).max(-depth).max(NOISE * thickness).max(settled) {
+            if strayed > (drift * depth).max(-depth).max(noise * thickness).max(settled) {
                 astray += 1;
                 if strayed > worst.0 {
                     (worst, its_depth) = ((strayed, bodies[0] as usize), depth);
@@ -147,7 +151,12 @@ impl Passes {
         }
         (self.strayed, self.farthest, self.depth) =
             (worst.0, self.farthest.max(worst.0), its_depth);
-        if self.count < MOST_PASSES { Verdict::Again } else { Verdict::Fails(worst.1) }
+        let circles = self.count > 2 * PATIENT_PASSES && worst.0 > CIRCLING * self.farthest;
+        if self.count < MOST_PASSES && (last_resort || !circles) {
+            Verdict::Again
+        } else {
+            Verdict::Fails(worst.1)
+        }
     }
 }
 

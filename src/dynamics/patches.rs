@@ -16,6 +16,8 @@ use crate::math::{Pose, Real, Vec3, vectorised};
 /// until it is as deep as that. Otherwise it could be found beyond a thin wall.
 const STRIDE: f64 = 0.25;
 const MOST_STRIDES: f64 = 1024.0;
+/// Strides within a known gap are passed over. Gaps are looked for over this many.
+const FARSIGHT: f64 = 8.0;
 
 /// What a touch of a patch keeps of its spring.
 #[derive(Clone, Copy, Debug)]
@@ -120,19 +122,23 @@ impl PatchFinder {
         let (stride, clue) = (STRIDE * overlap.thickness(), clue_in(before, bodies, parts));
         let strides =
             (outlook.speed * outlook.step / stride).clamp(1.0, MOST_STRIDES).ceil() as u32;
-        let (strides, mut penetration) = (strides.next_power_of_two(), 0.0);
-        for stride_count in 1..=strides {
+        let strides = strides.next_power_of_two();
+        let (length, mut left) = (outlook.speed * outlook.step / f64::from(strides), strides - 1);
+        let penetration = loop {
             if strides > 1 {
-                shift = outlook.travel
-                    - outlook.step * f64::from(strides - stride_count) / f64::from(strides);
+                shift = outlook.travel - outlook.step * f64::from(left) / f64::from(strides);
                 overlap = approach.overlap(shift)?;
             }
-            patch.find(&overlap, clue, outlook.margin);
-            penetration = patch.penetration(&overlap);
-            if penetration > stride {
-                break;
+            let margin =
+                if left == 0 { outlook.margin } else { outlook.margin.min(FARSIGHT * length) };
+            patch.find(&overlap, clue, margin);
+            let penetration = patch.penetration(&overlap);
+            if penetration > stride || left == 0 {
+                break penetration;
             }
-        }
+            let clear = if patch.tiles.is_empty() { (patch.gap / length) as u32 } else { 0 };
+            left -= clear.clamp(1, left);
+        };
         vectorised(
             #[inline(always)]
             || springs.measure(patch, &overlap, model.pattern()),

@@ -310,7 +310,7 @@ impl Simulation {
                     .fixed_steps(course, state, on_grid, record)
                     .map_err(Unbalanced::Unsolved),
             };
-            course.solver.friction_yields = false;
+            course.solver.last_resort = false;
             record.statistics.jammed_steps += u64::from(std::mem::take(&mut course.solver.jammed));
             state.inputs = inputs;
             outcome?;

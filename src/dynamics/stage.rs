@@ -86,8 +86,9 @@ pub struct StageSolver {
     pub flow: Flow,
     /// Set when a stage finds `ideal` contact or a joint's limit hit at speed.
     pub struck: bool,
-    /// Whether friction may give way, because shorter steps have not helped, and whether it has.
-    pub friction_yields: bool,
+    /// Whether shorter steps have not helped, so that passes go on to their limit and friction may give way.
+    pub last_resort: bool,
+    /// Whether it has.
     pub jammed: bool,
     /// Whether the last stage left `ideal` contact open or overlapping, and a body of it.
     unmet: Option<usize>,
@@ -104,7 +105,7 @@ impl<'a> Stage<'a> {
         &self,
         islands: &'a Islands,
         next: &'a State,
-        friction_yields: bool,
+        last_resort: bool,
     ) -> StageContext<'a> {
         let (Self { model, step, end, aim, inputs, .. }, first_nodes) =
             (*self, &islands.first_nodes);
@@ -118,7 +119,7 @@ impl<'a> Stage<'a> {
             aim,
             inputs,
             firming: self.passes.firming(),
-            friction_yields,
+            last_resort,
         }
     }
 }
@@ -192,7 +193,7 @@ impl StageSolver {
             if self.workspaces.len() < islands.len() {
                 self.workspaces.resize_with(islands.len(), Island::default);
             }
-            let context = stage.context(&self.islands, next, self.friction_yields);
+            let context = stage.context(&self.islands, next, self.last_resort);
             let poses = &self.detector.poses;
             let numbers = StageNumbers {
                 parameters: &model.parameters,
@@ -270,9 +271,15 @@ impl StageSolver {
     #[inline]
     pub fn next_pass(&self, stage: &Stage, solved: &State) -> Result<Option<Passes>, Unsolved> {
         if let Some(body) = self.unmet {
+            // From there the next pass could find the body beyond what it touches.
+            let is_lost = !self.last_resort
+                && !stage.model.settings.is_static()
+                && stage.aim != Aim::Assembly
+                && solved.turns_far_in_touch(stage.model, stage.step);
             return stage
                 .passes
                 .again()
+                .filter(|_| !is_lost)
                 .map(Some)
                 .ok_or_else(|| self.islands.of(body).bodies.clone());
         }
@@ -281,7 +288,13 @@ impl StageSolver {
         }
         let (mut passes, motions) =
             (stage.passes, [&stage.ahead.unwrap_or(stage.base).motion, &solved.motion]);
-        match passes.judge(stage.model, self.detector.sightings(), motions, stage.step) {
+        match passes.judge(
+            stage.model,
+            self.detector.sightings(),
+            motions,
+            stage.step,
+            self.last_resort,
+        ) {
             Verdict::Stands => Ok(None),
             Verdict::Again => Ok(Some(passes)),
             Verdict::Fails(body) => Err(self.islands.of(body).bodies.clone()),
@@ -336,7 +349,7 @@ impl StageSolver {
             },
         );
         let (context, islands) =
-            (stage.context(&self.islands, next, self.friction_yields), self.islands.all());
+            (stage.context(&self.islands, next, self.last_resort), self.islands.all());
         each_island(&mut self.workspaces, islands, next.touches.len(), |island, members| {
             let groups = (0..ahead.len()).map(|group| StageNumbers {
                 parameters: &model.tangents[group],

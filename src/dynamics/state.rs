@@ -469,6 +469,20 @@ impl State {
         touches.any(|(touch, force)| touch.bodies.contains(&(body as u32)) && !force.vanishes())
     }
 
+    /// Whether a body in touch turns by over a radian in a step, and so far that it could sink by its
+    /// thickness. Contact points are found once a stage, so a turn by θ can sink it by ½ θ² of its arm.
+    #[inline(always)]
+    pub(super) fn turns_far_in_touch(&self, model: &Model, step: f64) -> bool {
+        let mut rigid =
+            model.bodies.iter().zip(0..).filter(|(body, _)| body.kind == BodyKind::Rigid);
+        rigid.any(|(body, index)| {
+            let square = self.motion.velocities[body.nodes.start + 1].norm_squared() * step * step;
+            square > 1.0
+                && square * body.arm > body.thickness
+                && self.touches.iter().any(|touch| touch.bodies.contains(&index))
+        })
+    }
+
     /// Whether a pair exerts a force.
     pub(super) fn presses(&self, bodies: [u32; 2]) -> bool {
         let first = self.touches.partition_point(|touch| touch.bodies < bodies);

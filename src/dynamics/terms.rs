@@ -28,7 +28,7 @@ pub struct StageContext<'a> {
     /// See [`Passes::firming`](super::passes::Passes::firming).
     pub firming: f64,
     /// Whether friction may give way where it jams.
-    pub friction_yields: bool,
+    pub last_resort: bool,
 }
 
 /// A stage's numbers, in one kind of scalar.
@@ -57,7 +57,7 @@ impl<'a> StageContext<'a> {
             aim,
             inputs,
             firming: 1.0,
-            friction_yields: false,
+            last_resort: false,
         }
     }
 

@@ -6,6 +6,7 @@ use std::io::{self, Write};
 use std::path::Path;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
+use flate2::{Compression, write::ZlibEncoder};
 
 use super::file::WholeFile;
 use crate::error::Result;
@@ -16,17 +17,24 @@ pub struct Array(String);
 
 impl Array {
     fn new(name: &str, kind: &str, components: usize, bytes: impl Iterator<Item = u8>) -> Self {
-        let mut data: Vec<_> = [0; 8].into_iter().chain(bytes).collect();
-        let length = data.len() as u64 - 8;
-        data[..8].copy_from_slice(&length.to_le_bytes());
+        let bytes = Vec::from_iter(bytes);
+        let mut packer = ZlibEncoder::new(Vec::new(), Compression::fast());
+        let packed = packer
+            .write_all(&bytes)
+            .and_then(|()| packer.finish())
+            .expect("a vector takes any bytes");
+        // One block: their count, the size of a whole one and of the last, and its packed size.
+        let header =
+            [1, bytes.len(), bytes.len(), packed.len()].map(|size| (size as u64).to_le_bytes());
         let components = if components > 1 {
             format!(r#" NumberOfComponents="{components}""#)
         } else {
             String::new()
         };
         Self(format!(
-            r#"<DataArray type="{kind}" Name="{name}"{components} format="binary">{}</DataArray>"#,
-            BASE64_STANDARD.encode(data)
+            r#"<DataArray type="{kind}" Name="{name}"{components} format="binary">{}{}</DataArray>"#,
+            BASE64_STANDARD.encode(header.as_flattened()),
+            BASE64_STANDARD.encode(packed)
         ))
     }
 
@@ -79,7 +87,7 @@ impl Grid {
     pub fn write(self, path: &Path, over_points: &[Array], over_cells: &[Array]) -> Result<()> {
         let Self { points, connectivity, offsets, types } = self;
         WholeFile::create(path)?.fill(|out| {
-            writeln!(out, r#"<VTKFile type="UnstructuredGrid" version="1.0" byte_order="LittleEndian" header_type="UInt64">"#)?;
+            writeln!(out, r#"<VTKFile type="UnstructuredGrid" version="1.0" byte_order="LittleEndian" header_type="UInt64" compressor="vtkZLibDataCompressor">"#)?;
             writeln!(out, r#"<UnstructuredGrid><Piece NumberOfPoints="{}" NumberOfCells="{}">"#, points.len(), types.len())?;
             section(out, "PointData", over_points)?;
             section(out, "CellData", over_cells)?;

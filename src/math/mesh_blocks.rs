@@ -88,6 +88,8 @@ pub struct MeshBlocks {
     /// The node at each place, and the place of each node.
     pub order: Vec<u32>,
     pub places: Vec<u32>,
+    /// Where the second half of the first mesh starts, or 0 if that is small.
+    pub middle: usize,
     /// Where each column's blocks below the diagonal start, and their rows.
     pub starts: Vec<u32>,
     pub rows: Vec<u32>,
@@ -138,19 +140,20 @@ impl MeshBlocks {
         self.starts[column] as usize..self.starts[column + 1] as usize
     }
 
-    /// For each column, its blocks below the diagonal with their rows.
+    /// For each of some columns, its blocks below the diagonal with their rows.
     #[inline(always)]
     pub fn columns(
         &self,
-    ) -> impl DoubleEndedIterator<Item = impl DoubleEndedIterator<Item = (&Block, &u32)>>
-    + ExactSizeIterator {
+        columns: Range<usize>,
+    ) -> impl DoubleEndedIterator<Item = (usize, impl DoubleEndedIterator<Item = (&Block, &u32)>)>
+    {
         let rows = &self.rows[..];
         let blocks = &self.blocks[..rows.len()];
-        self.starts.windows(2).map(
+        columns.map(
             #[inline(always)]
-            move |ends| {
-                let slots = ends[0] as usize..ends[1] as usize;
-                blocks[slots.clone()].iter().zip(&rows[slots])
+            move |column| {
+                let slots = self.slots(column);
+                (column, blocks[slots.clone()].iter().zip(&rows[slots]))
             },
         )
     }
@@ -170,13 +173,14 @@ impl MeshBlocks {
         }
     }
 
-    /// xᵀ H x, with x by places.
+    /// Some columns' share of xᵀ H x, with x by places.
     #[inline(always)]
-    pub fn curvature(&self, x: &[Narrow]) -> f64 {
+    pub fn curvature(&self, columns: Range<usize>, x: &[Narrow]) -> f64 {
         let mut sum = Narrow::zero();
-        for ((column, own), diagonal) in self.columns().zip(x).zip(&self.diagonal) {
-            let mut products = *diagonal * (*own * 0.5);
-            for (block, row) in column {
+        for (column, blocks) in self.columns(columns) {
+            let own = &x[column];
+            let mut products = self.diagonal[column] * (*own * 0.5);
+            for (block, row) in blocks {
                 products += *block * x[*row as usize];
             }
             sum += products.times(own);

@@ -5,6 +5,7 @@
 
 mod affine;
 mod dual;
+mod halves;
 mod hessian;
 mod lanes;
 mod link;
@@ -18,6 +19,7 @@ mod vector;
 
 pub(crate) use affine::Affine;
 pub use dual::{Dual, TANGENTS};
+pub(crate) use halves::{among_threads, in_halves};
 pub use hessian::Hessian;
 pub(crate) use lanes::{LANES, Lanes, vectorised, whole};
 pub(crate) use link::{Attachment, Link, NO_NODE};

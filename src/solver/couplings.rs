@@ -21,22 +21,12 @@ struct Entry {
 }
 
 impl Couplings {
-    /// For each column, its blocks below the diagonal with their rows.
+    /// A column's blocks below the diagonal, with their rows.
     #[inline(always)]
-    pub fn columns(
-        &self,
-    ) -> impl DoubleEndedIterator<Item = impl Iterator<Item = (&Block, &u32)>> + ExactSizeIterator
-    {
-        let entries = &self.entries[..];
-        self.heads.iter().map(
-            #[inline(always)]
-            move |&head| {
-                let list = std::iter::successors(entries.get(head as usize), |entry| {
-                    entries.get(entry.next as usize)
-                });
-                list.map(|entry| (&entry.block, &entry.row))
-            },
-        )
+    pub fn column(&self, column: usize) -> impl Iterator<Item = (&Block, &u32)> {
+        let entry = |index: u32| self.entries.get(index as usize);
+        std::iter::successors(entry(self.heads[column]), move |last| entry(last.next))
+            .map(|entry| (&entry.block, &entry.row))
     }
 
     #[inline(always)]

@@ -95,6 +95,7 @@ impl Elasticity {
                 nodes,
                 packings.map(|(first, packing)| (first, &packing.order[..], &packing.edges[..])),
             );
+            mesh.middle = self.solids[0].0.packing().middle;
         }
         mesh.blocks.fill(Block::default());
         for (solid, _, start) in &self.solids {

@@ -1,12 +1,16 @@
 //! A mesh's elements in lanes, and its vertices in an order that suits caches and sweeps.
 
+use std::ops::Range;
+
 use crate::geometry::{Mesh, Simplex};
-use crate::math::{LANES, Lanes, Mat3, Scalar};
+use crate::math::{LANES, Lanes, Mat3, Scalar, in_halves};
 
 /// The pairs of an element's vertices. A triangle has the first three.
 pub const EDGES: [(usize, usize); 6] = [(0, 1), (0, 2), (1, 2), (0, 3), (1, 3), (2, 3)];
 /// Within runs of this many vertices, those that a sweep can work on at once are put together.
 const RUN: usize = 64;
+/// A mesh of this many vertices has two halves, which threads work on at once.
+const LARGE: usize = 1500;
 
 #[derive(Debug)]
 pub struct Packing {
@@ -17,6 +21,11 @@ pub struct Packing {
     pub groups: Vec<Group>,
     /// For each group and each of [`EDGES`], its index in `edges`.
     pub slots: Vec<[[u32; LANES]; 6]>,
+    /// The first place of the second half, and its first edge. A small mesh is all second half.
+    pub middle: usize,
+    pub middle_edge: usize,
+    /// The groups in each half, and those across the middle.
+    parts: [Range<usize>; 3],
 }
 
 #[derive(Debug)]
@@ -29,7 +38,8 @@ pub struct Group {
 impl Packing {
     pub fn new(mesh: &Mesh, simplices: &[Simplex<f64>]) -> Self {
         let (neighbours, corners) = (Neighbours::of(mesh), mesh.dimension + 1);
-        let order = neighbours.banded_order();
+        let middle = if mesh.vertices.len() < LARGE { 0 } else { mesh.vertices.len() / 2 };
+        let order = neighbours.banded_order(middle);
         let mut places = vec![0; order.len()];
         order.iter().zip(0..).for_each(|(&vertex, place)| places[vertex as usize] = place);
 
@@ -51,9 +61,17 @@ impl Packing {
         };
         let mut elements: Vec<_> =
             mesh.elements.iter().map(|e| sorted(e).map(|corner| corner.0)).zip(0..).collect();
-        elements.sort_unstable();
-        let (groups, slots) = elements
-            .chunks(LANES)
+        let part = |places: [u32; 4]| match [places[0], places[corners - 1]]
+            .map(|place| place as usize >= middle)
+        {
+            [false, false] => 0,
+            [true, _] => 1,
+            [false, true] => 2,
+        };
+        elements.sort_unstable_by_key(|&(places, index)| (part(places), places, index));
+        let (groups, slots): (Vec<_>, _) = elements
+            .chunk_by(|a, b| part(a.0) == part(b.0))
+            .flat_map(|elements| elements.chunks(LANES))
             .map(|chunk| {
                 let rest = Simplex { gradients: Mat3::zero(), volume: Lanes::zero() };
                 let (mut group, mut slots) =
@@ -82,7 +100,26 @@ impl Packing {
                 (group, slots)
             })
             .unzip();
-        Self { order, edges, groups, slots }
+        let start = |index| {
+            groups.partition_point(|group| part(group.places.map(|lanes| lanes[0])) < index)
+        };
+        let parts = [0, 1, 2].map(|index| start(index)..start(index + 1));
+        Self { order, edges, groups, slots, middle, middle_edge: starts[middle], parts }
+    }
+
+    /// Has `work` add every group into `sums`, whose second half starts at `middle`. It is given some
+    /// groups, the sums that they reach, and the index of the first of those.
+    pub fn accumulate<T: Send, R: Send>(
+        &self,
+        sums: &mut [T],
+        middle: usize,
+        work: impl Fn(Range<usize>, &mut [T], usize) -> R + Sync,
+    ) -> [R; 3] {
+        let [first, second] =
+            in_halves(middle > 0, sums.split_at_mut(middle).into(), |half, sums| {
+                work(self.parts[half].clone(), sums, half * middle)
+            });
+        [first, second, work(self.parts[2].clone(), sums, 0)]
     }
 }
 
@@ -125,8 +162,9 @@ impl Neighbours {
         }
     }
 
-    /// The reverse Cuthill-McKee order, from a far end of each piece.
-    fn banded_order(&self) -> Vec<u32> {
+    /// The reverse Cuthill-McKee order, from a far end of each piece. From `middle` on it starts again
+    /// at the other end, so that sweeps can set out from both.
+    fn banded_order(&self, middle: usize) -> Vec<u32> {
         let (mut marks, mut order) = (vec![0; self.0.len()], Vec::new());
         for vertex in 0..self.0.len() {
             let (start, mut far) = (order.len(), vertex as u32);
@@ -137,8 +175,12 @@ impl Neighbours {
             }
         }
         order.reverse();
+        if middle > 0 {
+            order[middle..].reverse();
+        }
         let mut depths = vec![0; order.len()];
-        for run in order.chunks_mut(RUN) {
+        let (first, second) = order.split_at_mut(middle);
+        for run in first.chunks_mut(RUN).chain(second.chunks_mut(RUN)) {
             for &vertex in &*run {
                 let before = self.of_vertex(vertex).iter().map(|&other| depths[other as usize]);
                 depths[vertex as usize] = 1 + before.max().unwrap_or(0);

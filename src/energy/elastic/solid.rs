@@ -1,5 +1,6 @@
 //! One soft body's material and rest shape, and the kernels over its elements.
 
+use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
 use super::material::{Elastic, MaterialModel};
@@ -181,30 +182,35 @@ impl Solid<f64> {
 
     /// Adds the gradient by the velocities, by places, and returns the value.
     pub(super) fn add_gradient<E: Term<Lanes>>(&self, moved: Moved, gradient: &mut [Lanes]) -> f64 {
-        vectorised(
-            #[inline(always)]
-            || {
-                let mut value = Lanes::zero();
-                for group in &self.packing().groups {
-                    let (term, shapes) =
-                        self.group_term::<_, E>(group, moved, moved.step, |lanes| lanes);
-                    value += term.value();
-                    let stress = term.stress();
-                    let (b, c) = (stress * shapes[1], stress * shapes[2]);
-                    let d = if self.is_planar() { Vec3::zero() } else { stress * shapes[3] };
-                    for (share, places) in [-(b + c + d), b, c, d].into_iter().zip(group.places) {
-                        for (share, place) in
-                            Lanes::transpose([share.x, share.y, share.z, Lanes::zero()])
-                                .into_iter()
-                                .zip(places)
+        let packing = self.packing();
+        let values = packing.accumulate(gradient, packing.middle, |groups, gradient, first| {
+            vectorised(
+                #[inline(always)]
+                || {
+                    let mut value = Lanes::zero();
+                    for group in &packing.groups[groups] {
+                        let (term, shapes) =
+                            self.group_term::<_, E>(group, moved, moved.step, |lanes| lanes);
+                        value += term.value();
+                        let stress = term.stress();
+                        let (b, c) = (stress * shapes[1], stress * shapes[2]);
+                        let d = if self.is_planar() { Vec3::zero() } else { stress * shapes[3] };
+                        for (share, places) in [-(b + c + d), b, c, d].into_iter().zip(group.places)
                         {
-                            gradient[place as usize] += share;
+                            for (share, place) in
+                                Lanes::transpose([share.x, share.y, share.z, Lanes::zero()])
+                                    .into_iter()
+                                    .zip(places)
+                            {
+                                gradient[place as usize - first] += share;
+                            }
                         }
                     }
-                }
-                whole(value).sum() / moved.step
-            },
-        )
+                    whole(value).sum()
+                },
+            )
+        });
+        values.iter().sum::<f64>() / moved.step
     }
 
     /// The energy that the material's damping takes in the step.
@@ -232,6 +238,7 @@ impl Solid<f64> {
     #[inline(always)]
     fn for_each_block<T: Scalar, E: Term<T>>(
         &self,
+        groups: Range<usize>,
         moved: Moved,
         scale: f64,
         convex: bool,
@@ -239,7 +246,7 @@ impl Solid<f64> {
         mut visit: impl FnMut(&Mat3<T>, [u32; LANES]),
     ) {
         let packing = self.packing();
-        for (group, slots) in packing.groups.iter().zip(&packing.slots) {
+        for (group, slots) in packing.groups[groups.clone()].iter().zip(&packing.slots[groups]) {
             let (mut term, [a, b, c, d]) =
                 self.group_term::<T, E>(group, moved, scale * moved.step * moved.step, to);
             if convex {
@@ -259,23 +266,27 @@ impl Solid<f64> {
         convex: bool,
         blocks: &mut [Mat3],
     ) {
-        vectorised(
-            #[inline(always)]
-            || {
-                self.for_each_block::<_, E>(
-                    moved,
-                    1.0,
-                    convex,
-                    |lanes| lanes,
-                    #[inline(always)]
-                    |block, slots| {
-                        let block = whole(*block);
-                        (0..LANES)
-                            .for_each(|lane| blocks[slots[lane] as usize] += block.lane(lane));
-                    },
-                )
-            },
-        )
+        self.packing().accumulate(blocks, self.packing().middle_edge, |groups, blocks, first| {
+            vectorised(
+                #[inline(always)]
+                || {
+                    self.for_each_block::<_, E>(
+                        groups,
+                        moved,
+                        1.0,
+                        convex,
+                        |lanes| lanes,
+                        #[inline(always)]
+                        |block, slots| {
+                            let block = whole(*block);
+                            (0..LANES).for_each(|lane| {
+                                blocks[slots[lane] as usize - first] += block.lane(lane)
+                            });
+                        },
+                    )
+                },
+            )
+        });
     }
 
     pub(super) fn add_narrow_blocks<E: Term<Narrow>>(
@@ -285,23 +296,26 @@ impl Solid<f64> {
         convex: bool,
         blocks: &mut [Block],
     ) {
-        vectorised(
-            #[inline(always)]
-            || {
-                self.for_each_block::<_, E>(
-                    moved,
-                    scale,
-                    convex,
-                    Narrow::from_lanes,
-                    #[inline(always)]
-                    |block, slots| {
-                        for (block, slot) in Block::separate(block).into_iter().zip(slots) {
-                            blocks[slot as usize] += block;
-                        }
-                    },
-                )
-            },
-        )
+        self.packing().accumulate(blocks, self.packing().middle_edge, |groups, blocks, first| {
+            vectorised(
+                #[inline(always)]
+                || {
+                    self.for_each_block::<_, E>(
+                        groups,
+                        moved,
+                        scale,
+                        convex,
+                        Narrow::from_lanes,
+                        #[inline(always)]
+                        |block, slots| {
+                            for (block, slot) in Block::separate(block).into_iter().zip(slots) {
+                                blocks[slot as usize - first] += block;
+                            }
+                        },
+                    )
+                },
+            )
+        });
     }
 }
 
