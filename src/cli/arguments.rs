@@ -1,8 +1,8 @@
 use std::path::PathBuf;
 
+use super::output::check_outputs;
 use crate::batch::Axis;
 use crate::calibrate::{Fit, Restitution};
-use crate::formats::WholeFile;
 use crate::{Error, Result, Scene, Vec3};
 use clap::{Args, Parser, Subcommand};
 
@@ -49,28 +49,13 @@ pub struct Common {
 }
 
 impl Common {
-    /// Refuses an output that cannot be written, or that would replace the scene or one of the other `inputs`.
-    /// That is better found before the work than after it.
-    pub fn check_outputs(&self, outputs: &[&Option<PathBuf>], inputs: &[PathBuf]) -> Result<()> {
-        let inputs: Vec<_> = inputs
-            .iter()
-            .chain([&self.scene])
-            .filter_map(|input| input.canonicalize().ok())
-            .filter(|input| input.is_file())
-            .collect();
-        for output in outputs.iter().copied().flatten() {
-            if output.canonicalize().is_ok_and(|output| inputs.contains(&output)) {
-                return Err(Error::Input(format!(
-                    "{} is an input, so it is not replaced",
-                    output.display()
-                )));
-            }
-            // Opening a pipe twice would end its reader.
-            if output.is_file() || output.is_dir() || !output.exists() {
-                WholeFile::create(output)?;
-            }
-        }
-        Ok(())
+    /// As [`check_outputs`], with the scene's own file among the inputs.
+    pub fn check_outputs<'a>(
+        &self,
+        outputs: impl IntoIterator<Item = &'a PathBuf>,
+        inputs: impl IntoIterator<Item = PathBuf>,
+    ) -> Result<()> {
+        check_outputs(outputs, inputs.into_iter().chain([self.scene.clone()]))
     }
 
     /// What a page is called.

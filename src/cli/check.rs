@@ -9,7 +9,7 @@ use super::output::print;
 /// Tells whether there are no defects or, with `--fix`, none in what was written.
 pub fn check(Check { fix, html, common }: &Check) -> Result<bool> {
     let (path, name) = (&common.scene, common.scene.display().to_string());
-    common.check_outputs(&[fix, html], &[])?;
+    common.check_outputs(fix.iter().chain(html), [])?;
     let checked = if MeshFile::is_mesh_name(path) {
         common.start_for_mesh().and_then(|()| Checked::file(path))?
     } else if fix.is_some() {
@@ -18,7 +18,9 @@ pub fn check(Check { fix, html, common }: &Check) -> Result<bool> {
             "--fix mends a mesh, and {name} is none: give it each mesh's own file"
         )));
     } else {
-        Checked::scene(&common.start()?, &name)?
+        let scene = common.start()?;
+        common.check_outputs(html, scene.files())?;
+        Checked::scene(&scene, &name)?
     };
     let remaining = fix
         .as_deref()

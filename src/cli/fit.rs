@@ -1,13 +1,13 @@
 use std::path::{Path, PathBuf};
 
 use crate::calibrate::{Calibration, Experiment, ImpactTarget, Restitution};
-use crate::formats::WholeFile;
+use crate::formats::{csv_files, has_ending};
 use crate::report::{Page, rounded};
 use crate::{Error, Result, Scene};
 
 use super::arguments::{Calibrate, Evaluate};
 use super::interrupt::interrupted;
-use super::output::{Progress, print};
+use super::output::{Progress, check_outputs, print, tell};
 
 /// The experiment of a scene, of the named body, with the recordings in `data`.
 fn recorded<'a>(
@@ -49,7 +49,6 @@ fn beside(out: &Path, scene: &Path) -> PathBuf {
 pub fn calibrate(arguments: &Calibrate) -> Result<()> {
     let Calibrate { fit, body, also, starts, out, html, data, hold_out, common, .. } = arguments;
     let scene = common.start()?;
-    common.check_outputs(&[html], &[&data[..], hold_out, also.as_flattened()].concat())?;
     let mut others = indexmap::IndexMap::<&Path, Vec<PathBuf>>::new();
     also.iter().for_each(|[scene, data]| others.entry(scene).or_default().push(data.clone()));
     let scenes = others.keys().map(Scene::load).collect::<Result<Vec<_>>>()?;
@@ -59,22 +58,17 @@ pub fn calibrate(arguments: &Calibrate) -> Result<()> {
             [out.clone()].into_iter().chain(others.keys().map(|scene| beside(out, scene)))
         })
         .collect();
-    // A file that cannot be written is better found before the work than after it.
-    for (index, out) in outs.iter().enumerate() {
-        if out.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("csv")) {
-            return Err(Error::Input(format!(
-                "--out {} would be a scene, not a recording; name it *.toml or *.json",
-                out.display()
-            )));
-        }
-        if outs[..index].contains(out) {
-            return Err(Error::Input(format!(
-                "two scenes would be written to {}; rename one",
-                out.display()
-            )));
-        }
-        WholeFile::create(out)?;
+    if let Some(out) = outs.iter().find(|out| has_ending(out, "csv")) {
+        return Err(Error::Input(format!(
+            "--out {} would be a scene, not a recording; name it *.toml or *.json",
+            out.display()
+        )));
     }
+    let recordings = Vec::from_iter(data.iter().chain(hold_out).chain(others.values().flatten()));
+    let of_scenes = scenes.iter().chain([&scene]).flat_map(Scene::files);
+    // A fitted scene may replace the one that it is of.
+    check_outputs(outs.iter().chain(html), csv_files(&recordings)?.into_iter().chain(of_scenes))?;
+    common.check_outputs(html, others.keys().map(PathBuf::from))?;
 
     let mut calibration = fit
         .iter()
@@ -96,10 +90,11 @@ pub fn calibrate(arguments: &Calibrate) -> Result<()> {
         calibration.starts(usize::from(*starts)).until(interrupted).on_progress(report).run()?;
 
     let printed = print(common.json, &fitted, || fitted.to_string());
-    fitted.notes.iter().filter(|_| common.json).for_each(|note| eprintln!("note: {note}"));
+    fitted.notes.iter().filter(|_| common.json).for_each(|note| tell("note", note));
     if fitted.scene.simulation.time_step != scene.simulation.time_step {
-        eprintln!(
-            "note: fixed steps damp an impact, so the fit and the fitted scene leave out `time_step`"
+        tell(
+            "note",
+            "fixed steps damp an impact, so the fit and the fitted scene leave out `time_step`",
         );
     }
     [&fitted.scene]

@@ -20,9 +20,10 @@ use clap::Parser;
 /// It takes over the process's signals and rayon's global pool, so call it once.
 pub fn main(arguments: impl IntoIterator<Item = OsString>) -> u8 {
     let command = Arguments::parse_from(arguments).command;
-    if matches!(command, Command::Run(_) | Command::Calibrate(_) | Command::Sweep(_)) {
-        interrupt::listen();
-    }
+    interrupt::listen(matches!(
+        command,
+        Command::Run(_) | Command::Calibrate(_) | Command::Sweep(_)
+    ));
     let outcome = match command {
         Command::Run(arguments) => run::run(&arguments),
         Command::Probe(arguments) => probe::probe(&arguments),
@@ -36,6 +37,6 @@ pub fn main(arguments: impl IntoIterator<Item = OsString>) -> u8 {
         Command::Schema => output::write(&format!("{:#}\n", Scene::json_schema())),
     };
     let Err(error) = outcome else { return 0 };
-    eprintln!("error: {error}");
+    output::tell("error", &error);
     if matches!(error, Error::Input(_)) { 2 } else { 1 }
 }

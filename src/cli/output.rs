@@ -1,11 +1,38 @@
 use std::io::{ErrorKind, Write};
+use std::path::PathBuf;
 use std::time::Duration;
 
+use crate::error::refuse;
+use crate::formats::WholeFile;
 use crate::{Error, Result};
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressFinish, ProgressStyle};
 
 fn unprinted(error: impl std::fmt::Display) -> Error {
     Error::Output(format!("cannot print the result: {error}"))
+}
+
+/// Refuses an output that cannot be written, or that would replace an input or another output. That is
+/// better found before the work than after it.
+pub fn check_outputs<'a>(
+    outputs: impl IntoIterator<Item = &'a PathBuf>,
+    inputs: impl IntoIterator<Item = PathBuf>,
+) -> Result<()> {
+    // Opening a pipe twice would end its reader.
+    let files = outputs.into_iter().filter(|out| out.is_file() || out.is_dir() || !out.exists());
+    let mut places = Vec::new();
+    for output in files {
+        let place = WholeFile::create(output)?.path().to_owned();
+        if places.iter().any(|(_, other)| *other == place) {
+            refuse!("two results would be written to {}; rename one", output.display());
+        }
+        places.push((output, place));
+    }
+    for input in inputs.into_iter().filter_map(|input| input.canonicalize().ok()) {
+        if let Some((output, _)) = places.iter().find(|(_, place)| *place == input) {
+            refuse!("{} is an input, so it is not replaced", output.display());
+        }
+    }
+    Ok(())
 }
 
 /// Prints `value` as JSON, or else `text`.
@@ -27,6 +54,11 @@ pub fn write(text: &str) -> Result<()> {
         Err(error) if error.kind() != ErrorKind::BrokenPipe => Err(unprinted(error)),
         _ => Ok(()),
     }
+}
+
+/// A line on standard error, such as a warning. If that cannot be written, there is nobody to tell.
+pub fn tell(kind: &str, message: impl std::fmt::Display) {
+    _ = writeln!(std::io::stderr(), "{kind}: {message}");
 }
 
 /// A bar or a spinner on a terminal's standard error, which shows only once the work proves long.

@@ -6,7 +6,7 @@ use super::output::{Progress, print};
 
 pub fn probe(Probe { body, from, to, samples, csv, html, common }: &Probe) -> Result<()> {
     let scene = common.start()?;
-    common.check_outputs(&[csv, html], &[])?;
+    common.check_outputs(csv.iter().chain(html), scene.files())?;
     let (model, body) = (scene.build()?, scene.body(body)?);
     let mut table = csv.as_deref().map(ProbeTable::create).transpose()?;
     let (progress, mut probes) = (Progress::bar(), Vec::new());

@@ -9,7 +9,7 @@ use crate::report::{
 
 use super::arguments::Run;
 use super::interrupt::interrupted;
-use super::output::{Progress, print};
+use super::output::{Progress, print, tell};
 
 fn recorder(one: &mut Option<impl Recorder>) -> Option<&mut dyn Recorder> {
     one.as_mut().map(|one| one as _)
@@ -17,13 +17,12 @@ fn recorder(one: &mut Option<impl Recorder>) -> Option<&mut dyn Recorder> {
 
 pub fn run(Run { wrt, csv, energy, patches, stress, html, vtk, common }: &Run) -> Result<()> {
     let (started, scene) = (Instant::now(), common.start()?);
-    common.check_outputs(&[csv, energy, patches, stress, html], &[])?;
+    common
+        .check_outputs([csv, energy, patches, stress, html].into_iter().flatten(), scene.files())?;
     let mut simulation = scene.simulate_with(wrt)?;
     let setup_seconds = started.elapsed().as_secs_f64();
-    simulation.model().warnings().iter().for_each(|warning| eprintln!("warning: {warning}"));
-    Finding::overlaps(&simulation)
-        .iter()
-        .for_each(|overlap| eprintln!("warning: {}", overlap.text));
+    simulation.model().warnings().iter().for_each(|warning| tell("warning", warning));
+    Finding::overlaps(&simulation).iter().for_each(|overlap| tell("warning", &overlap.text));
     let mut table = csv.as_deref().map(|path| Trajectory::create(path, &simulation)).transpose()?;
     let mut ledger = energy.as_deref().map(EnergyTable::create).transpose()?;
     let patches = patches.as_deref().map(PatchTable::create).transpose()?;
@@ -64,11 +63,7 @@ pub fn run(Run { wrt, csv, energy, patches, stress, html, vtk, common }: &Run) -
     let summary = Summary::new(&simulation, setup_seconds);
     print(common.json, &summary, || summary.to_string())?;
     for finding in Finding::of_run(&scene, &simulation)? {
-        eprintln!(
-            "{}: {}",
-            if finding.kind == Kind::CoarseStep { "note" } else { "warning" },
-            finding.text
-        );
+        tell(if finding.kind == Kind::CoarseStep { "note" } else { "warning" }, finding.text);
     }
     outcome.and(written)
 }

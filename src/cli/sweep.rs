@@ -8,11 +8,11 @@ use serde_json::{Map, Value, json};
 
 use super::arguments;
 use super::interrupt::interrupted;
-use super::output::{Progress, write};
+use super::output::{Progress, tell, write};
 
 pub fn sweep(arguments::Sweep { vary, cases, wrt, csv, common }: &arguments::Sweep) -> Result<()> {
     let (started, scene) = (Instant::now(), common.start()?);
-    common.check_outputs(&[csv], cases.as_slice())?;
+    common.check_outputs(csv, scene.files().chain(cases.clone()))?;
     let listed = cases.as_deref().map(|file| Axis::read(file, &scene)).transpose()?;
     let sweep = Sweep::new(listed.into_iter().chain(vary.iter().cloned()))?;
     let batch = Batch::with_sensitivities(&scene, wrt)?.until(interrupted);
@@ -20,7 +20,7 @@ pub fn sweep(arguments::Sweep { vary, cases, wrt, csv, common }: &arguments::Swe
     let mut starts = sweep.cases().take(100).map(|case| batch.simulate(&case));
     let first = starts.next().unwrap_or_else(|| scene.simulate());
     let first = first.or_else(|error| starts.find_map(Result::ok).ok_or(error))?;
-    first.model().warnings().iter().for_each(|warning| eprintln!("warning: {warning}"));
+    first.model().warnings().iter().for_each(|warning| tell("warning", warning));
     let (header, columns) = (SweepRow::header(sweep.paths(), &first), Trajectory::header(&first));
     let mut table = (csv.is_some() || !common.json)
         .then(|| SweepTable::create(csv.as_deref(), &header))
@@ -66,8 +66,8 @@ pub fn sweep(arguments::Sweep { vary, cases, wrt, csv, common }: &arguments::Swe
     );
     drop(progress);
 
-    // A sweep that was stopped still gives the rows that it finished.
-    let written = table.map_or(Ok(()), SweepTable::finish);
+    // A sweep that was stopped still gives the rows that it finished, if there are any.
+    let written = table.filter(|_| rows > 0 || outcome.is_ok()).map_or(Ok(()), SweepTable::finish);
     let seconds = started.elapsed().as_secs_f64();
     let summary =
         json!({ "cases": sweep.count(), "rollouts": rows, "failed": failed, "seconds": seconds });
@@ -80,7 +80,10 @@ pub fn sweep(arguments::Sweep { vary, cases, wrt, csv, common }: &arguments::Swe
         (false, None) => {}
     }
     let failure = first_failure.inspect(|_| {
-        eprintln!("{failed} of the cases failed, and the `error` column says why. The first:")
+        tell(
+            "note",
+            format!("{failed} of the cases failed, and the `error` column says why. The first:"),
+        )
     });
     outcome.and(written).and(failure.map_or(Ok(()), Err))
 }

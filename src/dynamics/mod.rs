@@ -1,67 +1,33 @@
-//! From a model and a state to the next state, with its sensitivities.
+//! From a `model` and a `state` to the next state, with its sensitivities.
 //!
-//! A *stage* is one backward-Euler minimisation: `collision` finds the touches, `islands` groups
-//! the bodies, `terms` builds each island's energies, and `island` solves them and pushes
-//! derivatives through. `stepper` makes steps of stages; `fixed`, `controlled` and `statics` choose the steps.
+//! `collision` finds the touches. A `stage` is one backward-Euler minimisation over them, island by island.
+//! `stepping` makes steps of stages, `results` reads the outcome, and a `simulation` holds it all.
 
-mod advice;
-mod broad_phase;
-mod clocks;
 mod collision;
-mod constraints;
-mod contacts;
-mod controlled;
-#[cfg(test)]
-mod derivative_tests;
-mod distances;
-mod fixed;
-mod impacts;
-mod island;
-mod islands;
-mod joint_rows;
-mod joint_states;
-mod joints;
-mod ledger;
-mod linking;
-mod markers;
 mod model;
-mod observe;
-mod pair_search;
-mod parameters;
-mod passes;
-mod patches;
-mod probe;
-mod record;
-mod rest;
-mod samples;
+mod results;
 mod simulation;
-mod sites;
 mod stage;
-mod start;
 mod state;
-mod statics;
-mod stepper;
-mod tangents;
-mod terms;
-mod units;
+mod stepping;
 
-pub use advice::CoarseImpact;
-pub use contacts::{Contact, PatchPolygon};
-pub use joint_states::JointState;
-pub(crate) use joints::{DriveParameters, JointLayout, JointMemory, JointParameters};
-pub use joints::{JointId, JointKind};
-pub use ledger::Ledger;
-pub use markers::MarkerId;
-pub(crate) use markers::{MarkerLayout, MarkerParameters};
+pub(crate) use model::joints::{DriveParameters, JointLayout, JointMemory, JointParameters};
+pub use model::joints::{JointId, JointKind};
+pub use model::markers::MarkerId;
+pub(crate) use model::markers::{MarkerLayout, MarkerParameters};
+pub(crate) use model::parameters::{BodyParameters, Parameters, SoftParameters, Waypoint};
+pub use model::units::{ForceUnit, LengthUnit, MassUnit, TimeUnit, Units};
 pub use model::{Analysis, BodyId, BodyKind, Concern, Integrator, Model};
 pub(crate) use model::{Custom, Layout, Settings, UNCROWDED};
-pub use observe::BodyState;
-pub(crate) use parameters::{BodyParameters, Parameters, SoftParameters, Waypoint};
-pub use probe::Probe;
-pub(crate) use probe::Separation;
-pub use record::{PairRecord, Statistics};
+pub use results::advice::CoarseImpact;
+pub use results::contacts::{Contact, PatchPolygon};
+pub use results::joint_states::JointState;
+pub use results::ledger::Ledger;
+pub use results::observe::BodyState;
+pub use results::probe::Probe;
+pub(crate) use results::probe::Separation;
+pub use results::record::{PairRecord, Statistics};
 pub use simulation::Simulation;
-pub(crate) use start::BodyStart;
 pub(crate) use state::Motion;
 pub use state::State;
-pub use units::{ForceUnit, LengthUnit, MassUnit, TimeUnit, Units};
+pub(crate) use stepping::start::BodyStart;

@@ -1,15 +1,15 @@
 use std::sync::Arc;
 use std::time::Instant;
 
-use super::controlled::Controller;
-use super::fixed::SAME_TIME;
 use super::model::{Analysis, BodyId, BodyKind, Model};
-use super::passes::Passes;
-use super::record::{PairRecord, Record, Statistics};
+use super::results::record::{PairRecord, Record, Statistics};
+use super::stage::passes::Passes;
 use super::stage::{Aim, Stage, StageSolver};
 use super::state::State;
-use super::statics::Unbalanced;
-use super::stepper::{Course, Stepper};
+use super::stepping::controlled::Controller;
+use super::stepping::fixed::SAME_TIME;
+use super::stepping::statics::Unbalanced;
+use super::stepping::stepper::{Course, Stepper};
 use crate::energy::Energy;
 use crate::error::{Error, Result, refuse};
 use crate::math::Vec3;

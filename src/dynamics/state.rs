@@ -1,12 +1,13 @@
-use super::joints::JointMemory;
+//! All that changes as a simulation runs.
+
+use super::collision::touch::Touch;
+use super::model::joints::JointMemory;
+use super::model::parameters::Parameters;
 use super::model::{BodyKind, Model};
-use super::parameters::Parameters;
-use super::patches::PatchSite;
-use super::rest::Rest;
-use super::samples::SampleSite;
+use super::stepping::control::Control;
+use super::stepping::rest::Rest;
 use crate::contact::ContactModel;
 use crate::energy::Flow;
-use crate::geometry::{Feature, Proximity};
 use crate::math::{Dual, NO_NODE, Pose, Quat, Real, Vec3};
 
 /// The part of a state that has derivatives.
@@ -20,153 +21,6 @@ pub struct Motion<T> {
     /// At each touch, on its first body. It is also friction's memory.
     pub forces: Vec<Vec3<T>>,
     pub joints: Vec<JointMemory<T>>,
-}
-
-/// What a touch is measured from.
-#[derive(Clone, Copy, Debug)]
-pub enum Source {
-    Point(Feature),
-    Patch(PatchSite),
-    Sample(SampleSite),
-}
-
-/// A site where two bodies touch, or may within a step.
-#[derive(Clone, Copy, Debug)]
-pub struct Touch {
-    pub bodies: [u32; 2],
-    /// Which of each body's shapes.
-    pub parts: [u16; 2],
-    pub source: Source,
-    /// Of the first body, if that is soft, or a sample's [key](SampleSite::key).
-    pub vertex: u32,
-    /// As it was found, but with the depth at the end of the step once that is solved.
-    pub at: Proximity,
-    /// The closing speed when it was found.
-    pub rate: f64,
-    /// The slip of a stuck touch that its force does not account for, which an inexact solve leaves.
-    /// Friction remembers it, or the touch would creep.
-    pub unresisted: Vec3,
-    /// The touch of the state before that this one continues, if it is in range.
-    pub previous: u32,
-}
-
-impl Touch {
-    #[inline(always)]
-    pub fn new(bodies: [u32; 2], parts: [u16; 2], source: Source, at: Proximity) -> Self {
-        Self {
-            bodies,
-            parts,
-            source,
-            vertex: NO_NODE,
-            at,
-            rate: 0.0,
-            unresisted: Vec3::zero(),
-            previous: NO_NODE,
-        }
-    }
-
-    /// Whether two touches of a pair of bodies are at the same feature, or the same site of a patch.
-    #[inline(always)]
-    pub fn is_like(&self, other: &Self) -> bool {
-        self.parts == other.parts
-            && match (&self.source, &other.source) {
-                (Source::Point(own), Source::Point(theirs)) => own == theirs,
-                (Source::Patch(own), Source::Patch(theirs)) => own.id == theirs.id,
-                (Source::Sample(own), Source::Sample(theirs)) => own.spot == theirs.spot,
-                _ => false,
-            }
-    }
-
-    /// The stiffness of a patch's spring, the share by which a sample acts, or zero.
-    #[inline(always)]
-    pub fn spring(&self) -> f64 {
-        match &self.source {
-            Source::Point(_) => 0.0,
-            Source::Patch(site) => site.stiffness,
-            Source::Sample(site) => site.share,
-        }
-    }
-
-    /// How deep the bodies overlap here.
-    #[inline(always)]
-    pub fn penetration(&self) -> f64 {
-        match &self.source {
-            Source::Patch(site) if self.at.depth > 0.0 => self.at.depth + site.excess,
-            Source::Sample(site) => self.at.depth - site.onset,
-            _ => self.at.depth,
-        }
-    }
-
-    /// Whether one side of the touch is on a soft body's triangle.
-    #[inline(always)]
-    pub fn is_on_triangle(&self, model: &Model, side: usize) -> bool {
-        matches!(self.source, Source::Sample(_))
-            && model.bodies[self.bodies[side] as usize].kind == BodyKind::Soft
-    }
-
-    /// The vertices that carry one side of the touch, which is soft, and their weights.
-    pub fn carrier(&self, model: &Model, motion: &Motion<f64>, side: usize) -> ([u32; 3], Vec3) {
-        let layout = &model.bodies[self.bodies[side] as usize];
-        match (&self.source, &layout.skin) {
-            (Source::Sample(site), Some(skin)) => {
-                site.carrier(side, &skin.skin, self.at.point, |vertex| {
-                    motion.positions[layout.nodes.start + vertex as usize]
-                })
-            }
-            _ => ([self.vertex; 3], Vec3::axis(0)),
-        }
-    }
-
-    /// The force of the touch that this one continues, among those of the state before.
-    #[inline(always)]
-    pub fn last_force(&self, before: &Motion<f64>) -> Vec3 {
-        before.forces.get(self.previous as usize).copied().unwrap_or_default()
-    }
-}
-
-/// An impact that error control is resolving.
-#[derive(Clone, Debug)]
-pub struct LiveImpact {
-    pub bodies: [u32; 2],
-    pub speed: f64,
-    /// Whether it is too slow to bounce by a distance that matters.
-    pub gentle: bool,
-    /// The time after which the pair counts as resting.
-    pub until: f64,
-    /// The pair's clock: the derivatives of the time of first touch, or of a halt of sliding since.
-    pub delays: Vec<Dual>,
-}
-
-/// What error control carries from step to step.
-#[derive(Clone, Debug, Default)]
-pub struct Control {
-    pub next_step: f64,
-    pub peak_speed: f64,
-    /// How many steps in a row were short with no real impact under way.
-    pub short_steps: u32,
-    pub impacts: Vec<LiveImpact>,
-    /// For each group of tangents, each body's delay: that of the last impact on its island.
-    pub delays: Vec<Vec<Dual>>,
-}
-
-impl Control {
-    /// Puts the bodies that are in no impact back on fixed time. A clock carries derivatives along
-    /// the acceleration, which is wrong across a jump in it that happens at a set time.
-    ///
-    /// So is it in an impact, once `jolts` gives a body of it a jump in speed that is not small beside it.
-    pub fn reset_clocks(&mut self, jolts: impl Fn(u32) -> f64) {
-        let jolted = |impact: &&LiveImpact| jolts(impact.bodies[1]) > 0.1 * impact.speed;
-        let shaken: Vec<_> =
-            self.impacts.iter().filter(jolted).map(|impact| impact.bodies[0]).collect();
-        self.impacts.retain(|impact| !impact.bodies.iter().any(|body| shaken.contains(body)));
-        for clocks in &mut self.delays {
-            for (body, delay) in clocks.iter_mut().enumerate() {
-                if !self.impacts.iter().any(|impact| impact.bodies.contains(&(body as u32))) {
-                    *delay = Dual::default();
-                }
-            }
-        }
-    }
 }
 
 /// Everything that a simulation needs to go on, sensitivities included: a plain value.

@@ -8,7 +8,7 @@ use std::path::Path;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use flate2::{Compression, write::ZlibEncoder};
 
-use super::file::WholeFile;
+use super::whole_file::WholeFile;
 use crate::error::Result;
 use crate::math::Vec3;
 

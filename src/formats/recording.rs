@@ -159,31 +159,15 @@ impl<'a> Timetable<'a> {
 }
 
 impl Recording {
-    /// Reads each file, and each folder's `.csv` files in order of name.
-    pub fn read_all(paths: &[PathBuf], body: &str) -> Result<Vec<Self>> {
-        Self::read_all_in(paths, body, Units::default())
-    }
-
-    /// The same for a scene with other units than SI.
-    pub fn read_all_in(paths: &[PathBuf], body: &str, units: Units) -> Result<Vec<Self>> {
-        let read = |file: &PathBuf| {
-            Self::parse_in(&read_text(file)?, &file.display().to_string(), body, units)
-        };
-        csv_files(paths)?.iter().map(read).collect()
-    }
-
-    /// Reads the columns of `body`, which may lack its name, from a CSV file.
+    /// Reads the columns of `body`, which may lack its name, from a CSV file, in SI. `Experiment::read`
+    /// takes several files, and gives them in its scene's units.
     pub fn read(path: &Path, body: &str) -> Result<Self> {
         Self::parse(&read_text(path)?, &path.display().to_string(), body)
     }
 
     /// As [`read`](Self::read), from text that messages call `name`.
     pub fn parse(text: &str, name: &str, body: &str) -> Result<Self> {
-        Self::parse_in(text, name, body, Units::default())
-    }
-
-    fn parse_in(text: &str, name: &str, body: &str, units: Units) -> Result<Self> {
-        let table = Timetable::parse(text, name, units)?;
+        let table = Timetable::parse(text, name, Units::default())?;
         let recording = table.recording(body, true)?.ok_or_else(|| table.lacks(body))?;
         if recording.samples.len() < 2 {
             refuse!(

@@ -1,20 +1,18 @@
 //! A run as a time series of VTK files.
 
-use std::fmt::Write;
 use std::path::{Path, PathBuf};
-
-use tempfile::TempDir;
 
 use super::recorder::Recorder;
 use crate::dynamics::{BodyId, Simulation};
 use crate::error::{Error, Result};
-use crate::formats::{Array, Grid, WholeFile};
+use crate::formats::{Array, Draft, Grid, WholeFile, unwritten};
 use crate::geometry::Bounds;
 use crate::math::{Mat3, Pose, Vec3};
 use crate::scene::{Looks, Scene, Surface};
 
 /// About how many frames a run has, unless its scene gives an `output_interval`.
 const FRAMES: f64 = 200.0;
+const LIST: &str = "run.pvd";
 
 /// What a cell is of: the values of the array `kind`.
 #[derive(Clone, Copy)]
@@ -92,27 +90,26 @@ impl Frame {
 pub struct VtkSeries {
     folder: PathBuf,
     /// The frames wait here, so that the folder's old ones last until the new are whole.
-    drafts: TempDir,
+    drafts: Draft,
     looks: Looks,
     /// Stands in for a plane.
     sheet: Surface,
     times: Vec<f64>,
+    /// Why a frame could not be written. The folder's old series then stays.
+    failure: Option<Error>,
 }
 
 fn frame_name(index: usize) -> String {
     format!("frame_{index:05}.vtu")
 }
 
-fn unwritten(folder: &Path, error: std::io::Error) -> String {
-    format!("{}: cannot be written: {error}", folder.display())
-}
-
 impl VtkSeries {
     /// Starts the series of a scene's simulation, and makes its folder if there is none.
     pub fn create(folder: &Path, scene: &Scene, simulation: &Simulation) -> Result<Self> {
-        let drafts = std::fs::create_dir_all(folder).and_then(|()| TempDir::new_in(folder));
+        let drafts = std::fs::create_dir_all(folder)
+            .and_then(|()| Draft::beside(&folder.join("run"), |name| std::fs::create_dir(name)));
         let (drafts, model) =
-            (drafts.map_err(|error| Error::Input(unwritten(folder, error)))?, simulation.model());
+            (drafts.map_err(|error| Error::Input(unwritten(folder, error)))?.1, simulation.model());
         let span = Bounds::of_points(simulation.bodies().iter().map(|state| state.position))
             .size()
             .max_abs();
@@ -121,25 +118,37 @@ impl VtkSeries {
             .map(|body| model.extent(body.0).max_abs())
             .filter(|size| size.is_finite());
         let sheet = Surface::sheet(span + 2.0 * sizes.fold(0.0, f64::max), model.dimension());
-        Ok(Self { folder: folder.into(), drafts, looks: scene.looks()?, sheet, times: Vec::new() })
+        Ok(Self {
+            folder: folder.into(),
+            drafts,
+            looks: scene.looks()?,
+            sheet,
+            times: Vec::new(),
+            failure: None,
+        })
     }
 
     /// Adds the last state if that is missing, and puts the files in place of an earlier run's.
     pub fn finish(mut self, simulation: &Simulation) -> Result<()> {
+        self.failure.take().map_or(Ok(()), Err)?;
         if self.times.last() != Some(&simulation.time()) {
             self.record(simulation)?;
         }
-        let (mut list, place) = (String::new(), |index| self.folder.join(frame_name(index)));
-        for (index, time) in self.times.iter().enumerate() {
-            let moved = std::fs::rename(self.drafts.path().join(frame_name(index)), place(index));
+        WholeFile::create(&self.drafts.path().join(LIST))?.fill(|out| {
+            writeln!(out, "<?xml version=\"1.0\"?>\n<VTKFile type=\"Collection\" version=\"0.1\">\n<Collection>")?;
+            for (index, time) in self.times.iter().enumerate() {
+                writeln!(out, r#"<DataSet timestep="{time}" file="{}"/>"#, frame_name(index))?;
+            }
+            writeln!(out, "</Collection>\n</VTKFile>")
+        })?;
+        for name in (0..self.times.len()).map(frame_name).chain([LIST.into()]) {
+            let moved = std::fs::rename(self.drafts.path().join(&name), self.folder.join(name));
             moved.map_err(|error| Error::Output(unwritten(&self.folder, error)))?;
-            _ = writeln!(list, r#"<DataSet timestep="{time}" file="{}"/>"#, frame_name(index));
         }
         // ParaView would take a longer run's last frames for this one's.
-        _ = (self.times.len()..).try_for_each(|index| std::fs::remove_file(place(index)));
-        WholeFile::create(&self.folder.join("run.pvd"))?.fill(|out| {
-            writeln!(out, "<?xml version=\"1.0\"?>\n<VTKFile type=\"Collection\" version=\"0.1\">\n<Collection>\n{list}</Collection>\n</VTKFile>")
-        })
+        _ = (self.times.len()..)
+            .try_for_each(|index| std::fs::remove_file(self.folder.join(frame_name(index))));
+        Ok(())
     }
 }
 
@@ -182,7 +191,8 @@ impl Recorder for VtkSeries {
             }
         }
         frame.add_contacts(simulation);
-        frame.write(&self.drafts.path().join(frame_name(self.times.len())))?;
+        let written = frame.write(&self.drafts.path().join(frame_name(self.times.len())));
+        written.inspect_err(|error| self.failure = Some(error.clone()))?;
         self.times.push(simulation.time());
         Ok(())
     }

@@ -50,6 +50,18 @@ impl Scene {
             .map_or_else(|| MeshFile::read(&path), |bytes| MeshFile::parse(bytes, &path))
     }
 
+    /// The mesh and model files that the scene names.
+    pub fn files(&self) -> impl Iterator<Item = PathBuf> {
+        let shapes = self
+            .bodies
+            .iter()
+            .flat_map(|body| body.all_shapes().chain(body.visual.iter().map(|part| &part.shape)));
+        shapes
+            .filter_map(Shape::file)
+            .map(|file| self.resolve(file))
+            .chain(self.included.files.iter().cloned())
+    }
+
     /// Reads a mesh file into the scene, so that it is packed with it even if no shape names it yet.
     pub fn carry(&mut self, file: &Path) -> Result<()> {
         if !self.carried.contains_key(file) {

@@ -376,7 +376,7 @@ impl Table<'_> {
         if elements > MOST_ELEMENTS as f64 {
             return self.fault(
                 "cells",
-                format!("make {elements:e} elements, over the limit of {MOST_ELEMENTS}"),
+                format!("make {elements:.1e} elements, over the limit of {MOST_ELEMENTS:e}"),
             );
         }
         Ok(())
@@ -409,8 +409,10 @@ impl Scene {
         let steps = self.settings().duration
             / self.settings().step.min(settings.output_interval.unwrap_or(f64::INFINITY));
         if steps > MOST_STEPS {
+            let by_output =
+                settings.output_interval.is_some_and(|interval| interval < self.settings().step);
             return table.fault(
-                "duration",
+                if by_output { "output_interval" } else { "duration" },
                 format!("takes {steps:.1e} steps, over the limit of {MOST_STEPS:e}"),
             );
         }

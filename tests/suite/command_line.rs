@@ -229,6 +229,8 @@ fn the_exit_status_tells_bad_input_from_failed_work() {
     for (arguments, expected, cause) in [
         ("run gone.toml", 2, "gone.toml"),
         ("run ball.toml --csv ball.toml", 2, "is an input"),
+        ("run ball.toml --csv same --energy same", 2, "two results"),
+        ("calibrate ball.toml --fit ball.mass --data toss.toml --out toss.toml", 2, "is an input"),
         ("sweep ball.toml --vary ball.velocity.x=1 --vary ball.velocity=[0,0,1]", 2, "twice"),
         ("run ball.toml --set ball.mass=-1", 2, "must be positive"),
         ("run ball.toml --wrt ball.mas", 2, "did you mean `ball.mass`"),
@@ -246,6 +248,46 @@ fn the_exit_status_tells_bad_input_from_failed_work() {
             "{arguments}: {status}, {errors}"
         );
     }
+}
+
+#[cfg(unix)]
+#[test]
+fn a_full_disk_leaves_old_files_as_they_were() {
+    let shell = Shell::new();
+    let arguments = "run toss.toml --csv out.csv --vtk series";
+    shell.json(arguments);
+    let files = || {
+        let folders = [".", "series"].map(|name| shell.0.path().join(name).read_dir().unwrap());
+        let paths = folders.into_iter().flatten().map(|file| file.unwrap().path());
+        std::collections::BTreeMap::from_iter(
+            paths.map(|path| (path.clone(), std::fs::read(path).ok())),
+        )
+    };
+    let before = files();
+    // There is room for a frame, but not for the list of frames or the table.
+    let program = env!("CARGO_BIN_EXE_osculate");
+    let script = format!(
+        "trap '' XFSZ; ulimit -f 12; '{program}' {arguments} --set cube.velocity.x=3 --set simulation.output_interval=0.002"
+    );
+    for script in [script.replace("--csv out.csv", ""), script.replace("--vtk series", "")] {
+        let output =
+            Command::new("sh").args(["-c", &script]).current_dir(&shell.0).output().unwrap();
+        assert_eq!(output.status.code(), Some(1));
+        assert!(String::from_utf8(output.stderr).unwrap().contains("cannot be written"));
+        assert!(files() == before);
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn a_replaced_file_keeps_its_permissions() {
+    use std::os::unix::fs::PermissionsExt;
+    let shell = Shell::new();
+    let path = shell.0.path().join("private.csv");
+    std::fs::write(&path, "").unwrap();
+    std::fs::set_permissions(&path, PermissionsExt::from_mode(0o600)).unwrap();
+    shell.json("run toss.toml --csv private.csv");
+    assert_eq!(path.metadata().unwrap().permissions().mode() & 0o777, 0o600);
 }
 
 #[test]

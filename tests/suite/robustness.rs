@@ -150,6 +150,8 @@ fn threads_leave_no_trace() {
     let mut tall = heap(1200, &[Shape::cuboid([0.07, 0.055, 0.045]), Shape::sphere(0.05)], 2);
     tall.simulation.duration = 0.15;
     on_threads(&tall, &["contact.friction"]);
+    // A mesh with two halves, and a rigid body that joins them.
+    on_threads(&Scene::load(example("ball-on-mat.toml")).unwrap(), &[]);
 }
 
 #[test]

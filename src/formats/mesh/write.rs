@@ -5,8 +5,8 @@ use std::path::Path;
 
 use super::MeshFile;
 use crate::error::{Result, refuse};
-use crate::formats::file::{WholeFile, has_ending};
 use crate::formats::grid::{Grid, cell_type};
+use crate::formats::{WholeFile, has_ending};
 use crate::math::Vec3;
 
 type Writer = fn(&MeshFile, &mut dyn Write) -> io::Result<()>;

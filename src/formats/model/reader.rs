@@ -125,6 +125,19 @@ impl<'a> Reader<'a> {
         self.finish()
     }
 
+    /// Refuses one more include, at `place`, if it would be past a limit.
+    pub fn allow_include(&self, place: impl std::fmt::Display) -> Result<()> {
+        if self.depth > DEEPEST_INCLUDE {
+            refuse!(
+                "{place}: includes are over {DEEPEST_INCLUDE} deep; does a model include itself?"
+            );
+        }
+        if self.files > MOST_FILES {
+            refuse!("{place}: the included files are over the limit of {MOST_FILES}");
+        }
+        Ok(())
+    }
+
     /// Reads a file by `read`, and notes what that leaves.
     pub fn with_file(
         &mut self,
@@ -132,12 +145,6 @@ impl<'a> Reader<'a> {
         read: impl FnOnce(&mut Self, &Element) -> Result<()>,
     ) -> Result<()> {
         (self.files, self.depth) = (self.files + 1, self.depth + 1);
-        if self.depth > DEEPEST_INCLUDE || self.files > MOST_FILES {
-            refuse!(
-                "{}: models include each other over {DEEPEST_INCLUDE} deep or {MOST_FILES} times; does one include itself?",
-                path.display()
-            );
-        }
         let root = open_model(path)?;
         read(self, &root)?;
         root.for_each_unread(&mut |element, what| {

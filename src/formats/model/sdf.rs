@@ -233,6 +233,7 @@ impl Reader<'_> {
 
     fn include(&mut self, include: &Element, scope: &Scope) -> Result<()> {
         let (uri, place) = (include.need_word("uri")?, include.place());
+        self.allow_include(&place)?;
         match (
             locate(uri, &include.file, self.packages),
             uri.rsplit('/').next().map(str::to_lowercase).as_deref(),

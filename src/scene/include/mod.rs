@@ -110,6 +110,7 @@ impl Include {
 #[derive(Clone, Debug, Default, serde::Serialize, serde::Deserialize)]
 pub struct Included {
     pub notes: Vec<String>,
+    pub files: Vec<PathBuf>,
     /// The `file:line` of each place such as `body.3`.
     origins: IndexMap<String, String>,
 }
@@ -244,6 +245,7 @@ impl Scene {
             }
         }
         self.included.notes.append(&mut model.notes);
+        self.included.files.push(self.resolve(&include.file));
         self.spread_hydroelastic();
         Ok(())
     }

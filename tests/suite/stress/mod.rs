@@ -15,3 +15,8 @@ fn random_scenes_run_to_their_end_and_gain_no_energy() {
     let unsound: Vec<_> = verdicts.filter(|(_, verdict)| *verdict != Verdict::Sound).collect();
     assert_eq!(unsound, []);
 }
+
+#[test]
+fn a_spinning_grain_that_falls_many_times_its_size_in_a_step_lands() {
+    assert_eq!(judge(&scenes::scene(1753), None), Verdict::Sound);
+}
