@@ -27,6 +27,8 @@ const EASING: f64 = 1.2;
 const SETTLED: f64 = 1e-7;
 /// A pair that still strays by this share of it after twice the patient passes is going round in circles.
 const CIRCLING: f64 = 0.1;
+/// Where shorter steps have not ended that, it may stray by this share of its thickness.
+const LAST_RESORT: f64 = 1e-2;
 /// For `ideal` contact, which is slow where joints add mass to a pair, the springs grow firmer too.
 const MOST_FIRMING: f64 = 1e3;
 
@@ -118,7 +120,8 @@ impl Passes {
         } else {
             0.0
         };
-        let noise = NOISE * self.easing();
+        let is_late = self.count >= 2 * PATIENT_PASSES;
+        let noise = if is_late && last_resort { LAST_RESORT } else { NOISE * self.easing() };
         let (mut worst, mut its_depth, mut astray, mut all) = ((0.0, 0), 0.0, 0, 0);
         for &Sighting { bodies, depth } in sightings {
             all += 1;
@@ -151,7 +154,7 @@ impl Passes {
         }
         (self.strayed, self.farthest, self.depth) =
             (worst.0, self.farthest.max(worst.0), its_depth);
-        let circles = self.count > 2 * PATIENT_PASSES && worst.0 > CIRCLING * self.farthest;
+        let circles = is_late && worst.0 > CIRCLING * self.farthest;
         if self.count < MOST_PASSES && (last_resort || !circles) {
             Verdict::Again
         } else {
