@@ -83,9 +83,9 @@ def slide() -> osc.Scene:
 
 def run(scene: osc.Scene, *options: str, **keywords: Any) -> Job:
     scene.save("scene.toml")
+    keywords.setdefault("trajectory", False)
     return Job(
-        ["run", "scene.toml", *options],
-        lambda: osc.Scene.load("scene.toml").run(**{"trajectory": False} | keywords),
+        ["run", "scene.toml", *options], lambda: osc.Scene.load("scene.toml").run(**keywords)
     )
 
 

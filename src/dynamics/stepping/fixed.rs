@@ -8,6 +8,7 @@ use crate::dynamics::model::{BodyKind, Integrator, Model};
 use crate::dynamics::results::record::Record;
 use crate::dynamics::stage::{Aim, Unsolved};
 use crate::dynamics::state::State;
+use crate::math::Vec3;
 
 /// A step that does not converge is halved up to this many times.
 const MOST_HALVINGS: u32 = 12;
@@ -171,11 +172,16 @@ fn jolts(model: &Model, solved: &State, step: f64) -> bool {
 fn outruns(course: &mut Course, state: &State, step: f64) -> bool {
     let model: &Model = course.model;
     let thinnest = model.bodies.iter().map(|body| body.thickness).fold(f64::INFINITY, f64::min);
-    let fast = model.bodies.iter().any(|body| {
+    let fall = |body: usize| match model.bodies[body].kind.is_dynamic() {
+        true => model.parameters.free_acceleration(body) * step,
+        false => Vec3::zero(),
+    };
+    let fast = model.bodies.iter().enumerate().any(|(index, body)| {
         let speed = |node: usize| state.motion.velocities[node].norm();
         let spin =
             if body.kind == BodyKind::Soft { 0.0 } else { speed(body.nodes.start + 1) * body.arm };
-        body.points().any(|node| (speed(node) + spin) * step > 0.25 * thinnest)
+        let extra = spin + fall(index).norm();
+        body.points().any(|node| (speed(node) + extra) * step > 0.25 * thinnest)
     });
     let (horizon, mut touches) =
         (Horizon { travel: step, step, patches: None, ..Horizon::NOW }, Vec::new());
@@ -184,6 +190,13 @@ fn outruns(course: &mut Course, state: &State, step: f64) -> bool {
     }
     touches.iter().any(|touch| {
         let [own, theirs] = touch.bodies.map(|body| model.bodies[body as usize].thickness);
-        touch.at.depth.min(0.0) + step * touch.rate > 0.5 * own.min(theirs)
+        let [first, second] = touch.bodies.map(|body| fall(body as usize));
+        // A pair that is pressed together does not fall.
+        let falling = if state.presses(touch.bodies) {
+            0.0
+        } else {
+            (second - first).dot(touch.at.normal).max(0.0)
+        };
+        touch.at.depth.min(0.0) + step * (touch.rate + falling) > 0.5 * own.min(theirs)
     })
 }
