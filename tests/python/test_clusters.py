@@ -14,18 +14,24 @@ import osculate as osc
 
 
 class Watched(Executor):
-    """Counts the tasks of another executor, and calls `act` once as the second is sent."""
+    """Counts the tasks of another executor. Given a `fuse`, which is a file, the second task
+    removes it and kills its own worker; sent again, the task finds no fuse and runs."""
 
-    def __init__(self, executor, act=lambda: None):
-        self.executor, self.act, self.count, self.lock = executor, act, 0, threading.Lock()
+    def __init__(self, executor, fuse=None):
+        self.executor, self.fuse, self.count, self.lock = executor, fuse, 0, threading.Lock()
 
     def submit(self, function, /, *arguments):
-        future = self.executor.submit(function, *arguments)
         with self.lock:
             self.count += 1
-            if self.count == 2:
-                self.act()
-        return future
+            fuse = self.fuse if self.count == 2 else None
+
+        def task(*arguments):
+            if fuse and fuse.exists():
+                fuse.unlink()
+                os.kill(os.getpid(), signal.SIGKILL)
+            return function(*arguments)
+
+        return self.executor.submit(task, *arguments)
 
 
 @pytest.fixture
@@ -49,16 +55,9 @@ def prism(slide, tmp_path):
     return scene
 
 
-def end_a_busy_worker(client):
-    pids = client.run(os.getpid)
-    while not (busy := [worker for worker, tasks in client.processing().items() if tasks]):
-        pass
-    os.kill(pids[busy[0]], signal.SIGKILL)
-
-
 @pytest.mark.parametrize("ending", [False, True], ids=["whole", "a worker ends"])
 @pytest.mark.parametrize("work", ["sweep", "fit"])
-def test_dask_gives_the_local_results(client, prism, slides, work, ending):
+def test_dask_gives_the_local_results(client, prism, slides, tmp_path, work, ending):
     def results(executor):
         if work == "fit":
             fitted = osc.calibrate(prism, "contact.friction", slides, executor=executor)
@@ -68,7 +67,9 @@ def test_dask_gives_the_local_results(client, prism, slides, work, ending):
         return swept.errors, np.array(list(swept.columns.values())).tobytes()
 
     pids = set(client.run(os.getpid).values())
-    executor = Watched(client.get_executor(), lambda: ending and end_a_busy_worker(client))
+    if ending:
+        (tmp_path / "fuse").touch()
+    executor = Watched(client.get_executor(), tmp_path / "fuse")
     assert results(executor) == results(None)
     assert executor.count > 2
     assert (set(client.run(os.getpid).values()) != pids) == ending
