@@ -9,8 +9,8 @@ use super::output::print;
 /// Tells whether there are no defects or, with `--fix`, none in what was written.
 pub fn check(Check { fix, html, common }: &Check) -> Result<bool> {
     let (path, name) = (&common.scene, common.scene.display().to_string());
-    common.check_outputs(fix.iter().chain(html), [])?;
     let checked = if MeshFile::is_mesh_name(path) {
+        common.check_outputs(fix.iter().chain(html), [])?;
         common.start_for_mesh().and_then(|()| Checked::file(path))?
     } else if fix.is_some() {
         MeshFile::read(path).err().filter(|_| MeshFile::is_cad_name(path)).map_or(Ok(()), Err)?;

@@ -66,9 +66,14 @@ pub fn calibrate(arguments: &Calibrate) -> Result<()> {
     }
     let recordings = Vec::from_iter(data.iter().chain(hold_out).chain(others.values().flatten()));
     let of_scenes = scenes.iter().chain([&scene]).flat_map(Scene::files);
-    // A fitted scene may replace the one that it is of.
-    check_outputs(outs.iter().chain(html), csv_files(&recordings)?.into_iter().chain(of_scenes))?;
-    common.check_outputs(html, others.keys().map(PathBuf::from))?;
+    // A fitted scene may replace the one that it is of, and no other.
+    let originals = [common.scene.as_path()].into_iter().chain(others.keys().copied());
+    let is_replaced = |(index, scene): &(usize, &Path)| {
+        outs.get(*index).is_some_and(|out| out.canonicalize().ok() == scene.canonicalize().ok())
+    };
+    let kept = originals.enumerate().filter(|scene| !is_replaced(scene)).map(|kept| kept.1.into());
+    let inputs = csv_files(&recordings)?.into_iter().chain(of_scenes).chain(kept);
+    check_outputs(outs.iter().chain(html), inputs)?;
 
     let mut calibration = fit
         .iter()

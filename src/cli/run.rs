@@ -61,9 +61,10 @@ pub fn run(Run { wrt, csv, energy, patches, stress, html, vtk, common }: &Run) -
         .and(page.zip(html.as_deref()).map_or(Ok(()), |(page, path)| page.write(path)))
         .and(series.map_or(Ok(()), |series| series.finish(&simulation)));
     let summary = Summary::new(&simulation, setup_seconds);
-    print(common.json, &summary, || summary.to_string())?;
-    for finding in Finding::of_run(&scene, &simulation)? {
-        tell(if finding.kind == Kind::CoarseStep { "note" } else { "warning" }, finding.text);
+    let printed = print(common.json, &summary, || summary.to_string());
+    let findings = Finding::of_run(&scene, &simulation);
+    for finding in findings.iter().flatten() {
+        tell(if finding.kind == Kind::CoarseStep { "note" } else { "warning" }, &finding.text);
     }
-    outcome.and(written)
+    outcome.and(written).and(printed).and(findings.map(drop))
 }

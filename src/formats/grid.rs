@@ -16,11 +16,10 @@ use crate::math::Vec3;
 pub struct Array(String);
 
 impl Array {
-    fn new(name: &str, kind: &str, components: usize, bytes: impl Iterator<Item = u8>) -> Self {
-        let bytes = Vec::from_iter(bytes);
-        let mut packer = ZlibEncoder::new(Vec::new(), Compression::fast());
+    fn new(name: &str, kind: &str, components: usize, bytes: &[u8], effort: Compression) -> Self {
+        let mut packer = ZlibEncoder::new(Vec::new(), effort);
         let packed = packer
-            .write_all(&bytes)
+            .write_all(bytes)
             .and_then(|()| packer.finish())
             .expect("a vector takes any bytes");
         // One block: their count, the size of a whole one and of the last, and its packed size.
@@ -39,16 +38,18 @@ impl Array {
     }
 
     pub fn floats<const N: usize>(name: &str, values: impl IntoIterator<Item = [f64; N]>) -> Self {
-        Self::new(name, "Float64", N, values.into_iter().flatten().flat_map(f64::to_le_bytes))
+        let rows = Vec::from_iter(values.into_iter().map(|row| row.map(f64::to_le_bytes)));
+        let numbers = rows.as_flattened();
+        // Zeros pack well. Other digits hardly do, and take most of the time.
+        let is_sparse =
+            2 * numbers.iter().filter(|bytes| **bytes == [0; 8]).count() > numbers.len();
+        let effort = if is_sparse { Compression::fast() } else { Compression::none() };
+        Self::new(name, "Float64", N, numbers.as_flattened(), effort)
     }
 
     pub fn integers(name: &str, values: impl IntoIterator<Item = usize>) -> Self {
-        Self::new(
-            name,
-            "Int32",
-            1,
-            values.into_iter().flat_map(|value| (value as i32).to_le_bytes()),
-        )
+        let numbers = Vec::from_iter(values.into_iter().map(|value| (value as i32).to_le_bytes()));
+        Self::new(name, "Int32", 1, numbers.as_flattened(), Compression::fast())
     }
 }
 
@@ -92,7 +93,7 @@ impl Grid {
             section(out, "PointData", over_points)?;
             section(out, "CellData", over_cells)?;
             section(out, "Points", &[Array::floats("points", points.into_iter().map(Vec3::to_array))])?;
-            let types = Array::new("types", "UInt8", 1, types.into_iter());
+            let types = Array::new("types", "UInt8", 1, &types, Compression::fast());
             section(out, "Cells", &[Array::integers("connectivity", connectivity), Array::integers("offsets", offsets), types])?;
             writeln!(out, "</Piece></UnstructuredGrid></VTKFile>")
         })

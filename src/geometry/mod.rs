@@ -4,6 +4,7 @@
 //! Plain `f64` code chooses the features or the cells that meet. Their geometry is then one formula
 //! over any real scalar, which is how it gets derivatives.
 
+mod ball_tree;
 mod boundary;
 mod bounds;
 mod distance;
@@ -28,7 +29,7 @@ pub use mesh::{Mesh, Simplex};
 pub use mesher::tetrahedra;
 pub use points::{Feature, Proximity, collide, vertex_feature};
 pub use polyhedron::Polyhedron;
-pub use samples::{QUADRATURE, Samples, SurfacePoint};
+pub use samples::{Patches, QUADRATURE, Samples, SurfacePoint};
 pub use shape::{Kind, Part, Placed, Shape};
 pub use soft_skin::{PlacedSkin, SoftSkin};
 pub use tree::BoundsTree;

@@ -5,6 +5,7 @@ use std::sync::OnceLock;
 
 use rustc_hash::FxHashSet;
 
+use super::ball_tree::BallTree;
 use super::polyhedron::NO_FACE;
 use super::{Bounds, BoundsTree, Kind, Shape};
 use crate::math::{Real, Vec3};
@@ -43,6 +44,20 @@ pub struct Samples<T = f64> {
     /// How far a corner stands out beyond the samples around it, at most.
     pub protrusion: f64,
     tree: OnceLock<BoundsTree>,
+    patches: OnceLock<Patches>,
+}
+
+/// Samples in patches of neighbours.
+#[derive(Debug)]
+pub struct Patches {
+    /// Its labels are indices of `members`.
+    pub tree: BallTree,
+    /// Each sample's patch and its own number, patch by patch.
+    pub members: Vec<[u32; 2]>,
+}
+
+impl Patches {
+    pub const MOST_SAMPLES: usize = 24;
 }
 
 /// How many pieces of at most `spacing` a length has. Rounding does not change it.
@@ -51,6 +66,17 @@ fn pieces(length: f64, spacing: f64) -> u32 {
 }
 
 impl Samples {
+    pub fn patches(&self) -> &Patches {
+        self.patches.get_or_init(|| {
+            let groups = self.tree().groups(Patches::MOST_SAMPLES).zip(0..);
+            let members = Vec::from_iter(
+                groups.flat_map(|(items, patch)| items.map(move |item| [patch, item])),
+            );
+            let points = members.iter().map(|[_, item]| self.points[*item as usize].point);
+            Patches { tree: BallTree::new(points.zip(0..).collect()), members }
+        })
+    }
+
     pub fn tree(&self) -> &BoundsTree {
         self.tree.get_or_init(|| {
             BoundsTree::new(self.points.iter().map(|sample| Bounds::of_points([sample.point])))
@@ -68,6 +94,7 @@ impl<T: Real> Samples<T> {
             coarseness,
             protrusion: 0.0,
             tree: OnceLock::new(),
+            patches: OnceLock::new(),
         }
     }
 

@@ -83,30 +83,16 @@ impl BoundsTree {
         }
     }
 
-    /// As [`search`](Self::search), but visits whole leaves, each with the number of the largest node
-    /// above it that has at most `size` items.
-    #[inline(always)]
-    pub fn search_in_groups(
-        &self,
-        size: usize,
-        keep: impl Fn(&Bounds) -> bool,
-        mut visit: impl FnMut(u32, &[(Bounds, u32)]),
-    ) {
-        let (mut waiting, mut group, mut group_end) = (arrayvec::ArrayVec::<u32, 40>::new(), 0, 0);
-        waiting.push(0);
-        while let Some(index) = waiting.pop() {
-            let Node { bounds, items: [start, end], second } = &self.nodes[index as usize];
-            if !keep(bounds) {
-                continue;
-            }
-            if *start >= group_end && (end - start) as usize <= size {
-                (group, group_end) = (index, *end);
-            }
-            match second {
-                0 => visit(group, &self.items[*start as usize..*end as usize]),
-                _ => waiting.extend([*second, index + 1]),
-            }
-        }
+    /// The items of each of the largest nodes that have at most `size`, which is no less than a leaf's.
+    pub fn groups(&self, size: usize) -> impl Iterator<Item = impl Iterator<Item = u32>> {
+        let mut done = 0;
+        let ranges = self.nodes.iter().map(|node| node.items.map(|item| item as usize));
+        let largest = ranges.filter(move |&[start, end]| {
+            let is_new = start >= done && end - start <= size;
+            done = if is_new { end } else { done };
+            is_new
+        });
+        largest.map(|[start, end]| self.items[start..end].iter().map(|item| item.1))
     }
 
     /// The item within `radius` of a point with the least `squared` distance.

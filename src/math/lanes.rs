@@ -146,7 +146,16 @@ impl Scalar for Lanes {
     #[cold]
     #[inline(never)]
     fn pow(self, exponent: Self) -> Self {
-        Self(each_lane!(i => self.0[i].powf(exponent.0[i])))
+        vectorised(
+            #[inline(always)]
+            || {
+                // Hertz's law, beside linear lanes.
+                if (exponent * (exponent - 0.5)).vanishes() {
+                    return Self::select(exponent.positive(), self.sqrt(), Self::of(1.0));
+                }
+                Self(wide::f64x4::from_array((self.ln() * exponent).0).exp().to_array())
+            },
+        )
     }
     #[inline(always)]
     fn below(self, other: Self) -> LaneMask {

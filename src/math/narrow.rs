@@ -92,6 +92,30 @@ impl Narrow {
         self.0.to_array()[lane].into()
     }
 
+    /// Rounded towards zero, if within the range of an `i32`.
+    #[inline(always)]
+    pub fn truncated(self) -> Self {
+        Self(f32x4::from_i32x4(self.0.fast_trunc_int()))
+    }
+
+    /// Of whole numbers that are not negative.
+    #[inline(always)]
+    pub fn to_indices(self) -> [usize; LANES] {
+        let [a, b, c, d] = self.0.fast_trunc_int().to_array();
+        [a as usize, b as usize, c as usize, d as usize]
+    }
+
+    /// For each lane, the two values from its first on, and the two from `stride` further.
+    #[inline(always)]
+    pub fn gather_pairs(values: &[f32], [a, b, c, d]: [usize; LANES], stride: usize) -> [Self; 4] {
+        let of = |first: usize| {
+            let values = &values[first..first + stride + 2];
+            f32x4::from_array([values[0], values[1], values[stride], values[stride + 1]])
+        };
+        let [a, b, c, d] = f32x4::transpose([of(a), of(b), of(c), of(d)]);
+        [Self(a), Self(b), Self(c), Self(d)]
+    }
+
     /// One lane's value in every lane.
     #[inline(always)]
     pub fn spread(&self, lane: usize) -> Self {

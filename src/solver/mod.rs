@@ -13,6 +13,7 @@ mod pattern;
 mod pivot;
 mod ssor;
 
+pub use krylov::dot;
 pub use linear::{Method, Unknowns};
 pub use newton::{Newton, Problem};
 pub use norm::Norm;

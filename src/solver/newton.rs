@@ -12,8 +12,8 @@ use crate::math::{Lanes, Scalar, Vec3};
 
 const MOST_ITERATIONS: usize = 400;
 /// A stiff contact magnifies rounding in its load, and friction passes that on to the velocities.
-/// After this many iterations, a step of this share of them counts as such noise.
-const NOISY_AFTER: usize = 50;
+/// Over these iterations, the step that counts as such noise grows to this share of them.
+const NOISY: [usize; 2] = [8, 50];
 const NOISE: f64 = 1e-8;
 /// A violation over this is no rounding.
 const UNMET: f64 = 1e-2;
@@ -118,7 +118,7 @@ impl Newton {
                 } else {
                     (weight * 1.25).min(1.5)
                 };
-            } else if error < 0.9 * previous || problem.method == Method::Ssor {
+            } else if error < (1.0 - 0.1 * weight) * previous || problem.method == Method::Ssor {
                 weight = (weight * 1.25).min(1.0);
             } else {
                 // Refreshing in full can cycle.
@@ -200,7 +200,8 @@ impl Newton {
     fn direction_is_rounding(&self, problem: &Problem, v: &[Vec3]) -> bool {
         let largest = |nodes: &[Vec3]| nodes.iter().fold(0.0, |most, x| x.max_abs().at_least(most));
         let rounding = 8.0 * f64::EPSILON * largest(v).max(problem.rounding_scale);
-        let noise = if self.iterations > NOISY_AFTER { NOISE * largest(v) } else { 0.0 };
+        let late = self.iterations.min(NOISY[1]).saturating_sub(NOISY[0]) as f64;
+        let noise = NOISE * (late / (NOISY[1] - NOISY[0]) as f64).powi(2) * largest(v);
         largest(&self.direction) <= rounding.max(noise)
     }
 

@@ -12,7 +12,7 @@ use rayon::prelude::*;
 use self::broad_phase::{ALWAYS_LISTED, BroadPhase};
 use self::linking::link;
 use self::pair_search::{Findings, PairSearch};
-use self::patches::Sighting;
+use self::patches::{Sighting, Temper};
 use self::touch::Touch;
 use crate::dynamics::model::{BodyKind, Model};
 use crate::dynamics::state::Motion;
@@ -34,12 +34,13 @@ pub struct Horizon<'a> {
     pub step: f64,
     /// A change of speed to allow for, beyond the usual, for each body. May be empty.
     pub boosts: &'a [f64],
-    /// The caution to find patches with. Without it, their pairs give points like any other.
-    pub patches: Option<f64>,
+    /// The temper to find patches with. Without it, their pairs give points like any other.
+    pub patches: Option<Temper>,
 }
 
 impl Horizon<'_> {
-    pub const NOW: Self = Self { travel: 0.0, step: 0.0, boosts: &[], patches: Some(1.0) };
+    pub const NOW: Self =
+        Self { travel: 0.0, step: 0.0, boosts: &[], patches: Some(Temper::EXACT) };
 }
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -129,7 +130,7 @@ impl Detector {
         motion: &Motion<f64>,
         pair: [u32; 2],
         margin: f64,
-        patches: Option<f64>,
+        patches: Option<Temper>,
     ) -> Vec<Touch> {
         let horizon = Horizon { patches, ..Horizon::NOW };
         self.survey(model, motion, horizon);

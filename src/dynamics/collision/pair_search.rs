@@ -1,6 +1,6 @@
 //! Finds the touches of one pair of bodies after another.
 
-use super::patches::{Approach, Outlook, PatchFinder, Sighting};
+use super::patches::{Approach, Outlook, PatchFinder, Sighting, Temper};
 use super::samples::Candidates;
 use super::touch::{Source, Touch};
 use super::{Horizon, Mover, SKIN};
@@ -86,7 +86,7 @@ impl PairSearch<'_> {
             + (own.spin - theirs.spin).norm() * model.bodies[a].arm;
         let penalty = model.has_penalty
             && model.law(&model.parameters, bodies).model == ContactModel::Penalty;
-        let caution = self.horizon.patches.filter(|_| model.has_patches);
+        let temper = self.horizon.patches.filter(|_| model.has_patches);
         let (own, theirs) = (&model.parameters.bodies[a].parts, &model.parameters.bodies[b].parts);
         let mut gap = f64::INFINITY;
         for (first, own_number) in own.iter().zip(0..) {
@@ -98,8 +98,8 @@ impl PairSearch<'_> {
                 let parts = Parts { bodies, numbers: [own_number, number], placed, speed, slack };
                 let apart =
                     if own.len() + theirs.len() > 2 { self.gap_of_bounds(&parts) } else { None };
-                let patch = || self.patch(&parts, caution?, found);
-                let known = if caution.is_some() { apart.or_else(patch) } else { apart };
+                let patch = || self.patch(&parts, temper?, found);
+                let known = if temper.is_some() { apart.or_else(patch) } else { apart };
                 gap = gap.at_most(match known {
                     Some(gap) => gap,
                     None if penalty => self.samples(bodies, parts.numbers, [slack, speed], found),
@@ -121,7 +121,7 @@ impl PairSearch<'_> {
 
     /// Adds the touches of a patch and returns a lower bound on the gap, if the pair has patches.
     #[inline(never)]
-    fn patch(&self, parts: &Parts, caution: f64, found: &mut Findings) -> Option<f64> {
+    fn patch(&self, parts: &Parts, temper: Temper, found: &mut Findings) -> Option<f64> {
         let (model, Horizon { travel, step, .. }, bodies) =
             (self.model, self.horizon, parts.bodies);
         let law = model.law(&model.parameters, bodies);
@@ -137,7 +137,7 @@ impl PairSearch<'_> {
             twists: bodies
                 .map(|body| [self.movers[body as usize].velocity, self.movers[body as usize].spin]),
         };
-        let outlook = Outlook { travel, step, speed: parts.speed, margin: parts.slack, caution };
+        let outlook = Outlook { travel, step, speed: parts.speed, margin: parts.slack, temper };
         let sighting =
             found.patches.find(&approach, model, outlook, self.before, &mut found.touches)?;
         found.sightings.push(sighting);
@@ -241,12 +241,7 @@ impl PairSearch<'_> {
     /// A touch stands for a plane, and a fast body would hit that plane beside a small obstacle.
     #[cold]
     fn passes_by(&self, parts: &Parts, gap: f64, thickness: f64) -> bool {
-        let falls = parts.bodies.map(|body| match self.model.bodies[body as usize].kind {
-            BodyKind::Rigid => {
-                self.model.parameters.free_acceleration(body as usize) * self.horizon.travel
-            }
-            _ => Vec3::zero(),
-        });
+        let falls = parts.bodies.map(|body| self.model.fall(body as usize, self.horizon.travel));
         [[Vec3::zero(); 2], falls]
             .into_iter()
             .all(|extra| self.misses(parts, extra, gap, thickness))

@@ -15,9 +15,15 @@ use crate::math::{Pose, Real, Vec3, vectorised};
 /// A fast pair is followed through the stage in moves of this share of the compliant part's thickness,
 /// until it is as deep as that. Otherwise it could be found beyond a thin wall.
 const STRIDE: f64 = 0.25;
-const MOST_STRIDES: f64 = 1024.0;
-/// Strides within a known gap are passed over. Gaps are looked for over this many.
+const MOST_STRIDES: f64 = 65536.0;
+/// Strides within a known gap, or known to be shallow, are passed over. Gaps are looked for over this many.
 const FARSIGHT: f64 = 8.0;
+
+/// Curved springs reach this share of the way out, within these factors of the depth of linear ones.
+const WAY_OUT: f64 = 0.9;
+const STRETCHES: (f64, f64) = (0.2, 4.0);
+/// A spring under this share of the penetration stays linear, since its powers could overflow.
+const SLIVER: f64 = 1e-12;
 
 /// What a touch of a patch keeps of its spring.
 #[derive(Clone, Copy, Debug)]
@@ -25,12 +31,42 @@ pub struct PatchSite {
     pub id: SiteId,
     pub clue: Clue,
     pub stiffness: f64,
-    /// The [`Outlook::caution`] that is in it.
-    pub caution: f64,
+    /// Its depth over the linear spring's, at the same force.
+    pub stretch: f64,
     /// How much deeper the parts overlap than the spring is pressed.
     pub excess: f64,
     /// How long the bodies moved on from the stage's poses before the patch was found.
     pub shift: f64,
+}
+
+impl PatchSite {
+    /// The factor on its law's exponent, with which a stretched spring keeps its stiffness.
+    #[inline(always)]
+    pub fn power(&self) -> f64 {
+        self.stretch.max(1.0)
+    }
+}
+
+/// How springs stand in for a patch away from where it was found. There, all give its force.
+#[derive(Clone, Copy, Debug)]
+pub struct Temper {
+    /// Multiplies their stiffness.
+    pub caution: f64,
+    /// Whether they are powers of the depth, which let go about where the parts do. Linear springs let
+    /// a corner go a third of the way out, so a stiff one would take tens of passes to rise.
+    pub curved: bool,
+}
+
+impl Temper {
+    pub const EXACT: Self = Self { caution: 1.0, curved: false };
+
+    /// For a spring of this depth, in parts that overlap by `penetration`.
+    #[inline(always)]
+    fn stretch(self, depth: f64, penetration: f64) -> f64 {
+        let curve = self.curved && depth > SLIVER * penetration && penetration > 0.0;
+        let reach = (WAY_OUT * penetration / depth).clamp(STRETCHES.0, STRETCHES.1);
+        (if curve { reach } else { 1.0 }) / self.caution
+    }
 }
 
 /// One part of each of two bodies, in motion.
@@ -64,18 +100,23 @@ impl<'a, T: Real> Approach<'a, T> {
         Overlap::new([solid(0), solid(1)])
     }
 
-    /// A spring's stiffness, for the same force at its depth over `caution`.
+    /// A spring's depth and its law's factor, for the same force at `stretch` times the depth.
     ///
     /// Under `volume` that force is the linear one times the mean depth to the power n − 1. K xⁿ is a
     /// force only with x in a set unit, and MotionSolve's values are for millimetres.
     #[inline(always)]
-    pub fn stiffness_of(&self, spring: &Spring<T>, caution: f64, units: &Units) -> T {
-        let linear = spring.stiffness * caution;
-        if self.law.model != ContactModel::Volume {
-            return linear;
+    pub fn stretched(&self, spring: &Spring<T>, stretch: f64, units: &Units) -> (T, T) {
+        let (depth, mut exponent) = (spring.at.depth * stretch, T::of(1.0));
+        let mut factor = spring.stiffness * stretch.recip();
+        if self.law.model == ContactModel::Volume {
+            exponent = self.law.normal.exponent;
+            factor = factor
+                * (spring.weight * (stretch * units.millimetre()).recip()).pow(exponent - 1.0);
         }
-        linear
-            * (spring.weight * (caution / units.millimetre())).pow(self.law.normal.exponent - 1.0)
+        if stretch > 1.0 {
+            factor = factor * depth.pow(exponent * (1.0 - stretch));
+        }
+        (depth, factor)
     }
 }
 
@@ -96,8 +137,7 @@ pub struct Outlook {
     /// A bound on the pair's relative speed.
     pub speed: f64,
     pub margin: f64,
-    /// Multiplies the springs' stiffness, at the same force.
-    pub caution: f64,
+    pub temper: Temper,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -124,10 +164,22 @@ impl PatchFinder {
             (outlook.speed * outlook.step / stride).clamp(1.0, MOST_STRIDES).ceil() as u32;
         let strides = strides.next_power_of_two();
         let (length, mut left) = (outlook.speed * outlook.step / f64::from(strides), strides - 1);
+        // In the world: that of the last patch on the way.
+        let mut normal = None;
         let penetration = loop {
             if strides > 1 {
                 shift = outlook.travel - outlook.step * f64::from(left) / f64::from(strides);
                 overlap = approach.overlap(shift)?;
+            }
+            if left > 0
+                && let Some(normal) = normal
+            {
+                let room =
+                    stride - overlap.depth_along(overlap.frame.rotation.transpose_times(normal));
+                if room > 0.0 {
+                    left -= ((room / length) as u32).clamp(1, left);
+                    continue;
+                }
             }
             let margin =
                 if left == 0 { outlook.margin } else { outlook.margin.min(FARSIGHT * length) };
@@ -136,6 +188,7 @@ impl PatchFinder {
             if penetration > stride || left == 0 {
                 break penetration;
             }
+            normal = patch.normal(&overlap).map(|normal| overlap.frame.rotation * normal);
             let clear = if patch.tiles.is_empty() { (patch.gap / length) as u32 } else { 0 };
             left -= clear.clamp(1, left);
         };
@@ -147,19 +200,11 @@ impl PatchFinder {
         let (mut force, mut total) = (0.0, 0.0);
         for spring @ &Spring { id, mut at, stiffness, .. } in &springs.list {
             (force, total) = (force + stiffness * at.depth, total + stiffness);
-            at.depth /= outlook.caution;
-            let (stiffness, excess) = (
-                approach.stiffness_of(spring, outlook.caution, &model.units),
-                penetration - at.depth,
-            );
-            let source = Source::Patch(PatchSite {
-                id,
-                clue: patch.clue,
-                stiffness,
-                caution: outlook.caution,
-                excess,
-                shift,
-            });
+            let stretch = outlook.temper.stretch(at.depth, penetration);
+            let (depth, stiffness) = approach.stretched(spring, stretch, &model.units);
+            at.depth = depth;
+            let (clue, excess) = (patch.clue, penetration - depth);
+            let source = Source::Patch(PatchSite { id, clue, stiffness, stretch, excess, shift });
             touches.push(Touch::new(bodies, parts, source, at));
         }
         let depth = if total > 0.0 {

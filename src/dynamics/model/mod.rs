@@ -341,6 +341,15 @@ impl Model {
         [a.min(b).1, a.max(b).1]
     }
 
+    /// The velocity that a body gains in `time` if nothing holds it up.
+    #[inline(always)]
+    pub(in crate::dynamics) fn fall(&self, body: usize, time: f64) -> Vec3 {
+        match self.bodies[body].kind.is_dynamic() {
+            true => self.parameters.free_acceleration(body) * time,
+            false => Vec3::zero(),
+        }
+    }
+
     /// Whether there are so many dynamic bodies that patches are better quick than fine.
     #[inline(always)]
     pub(in crate::dynamics) fn has_crowd(&self) -> bool {

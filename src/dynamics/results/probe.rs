@@ -2,8 +2,8 @@
 
 use super::observe::body_state;
 use crate::contact::ContactModel;
-use crate::dynamics::collision::Detector;
 use crate::dynamics::collision::touch::Touch;
+use crate::dynamics::collision::{Detector, Horizon};
 use crate::dynamics::model::parameters::Parameters;
 use crate::dynamics::model::{BodyId, BodyKind, Model};
 use crate::dynamics::simulation::Simulation;
@@ -148,7 +148,7 @@ impl Model {
             {
                 continue;
             }
-            let touches = detector.touches_within(self, &motion, pair, 0.0, Some(1.0));
+            let touches = detector.touches_within(self, &motion, pair, 0.0, Horizon::NOW.patches);
             let Probe { energy, force } = self.elastic_contact(&motion, &touches);
             total.energy += energy;
             total.force += force * sign;

@@ -100,15 +100,11 @@ impl Island {
 
         if !self.converged && self.class.is_soft() && self.newton.iterations < 10 {
             // The prediction may have inverted an element that must not invert. Standing still does not.
-            self.velocities.fill(Vec3::zero());
-            self.converged = self
-                .with_problem(context, members, |newton, problem, v| newton.minimise(problem, v));
+            self.minimise_from_rest(context, members);
         }
         if !self.converged && context.last_resort && !self.contacts.is_empty() {
             self.contacts.give_way();
-            self.velocities.fill(Vec3::zero());
-            self.converged = self
-                .with_problem(context, members, |newton, problem, v| newton.minimise(problem, v));
+            self.minimise_from_rest(context, members);
         }
         if self.converged {
             vectorised(
@@ -116,6 +112,13 @@ impl Island {
                 || self.account(context, members),
             );
         }
+    }
+
+    #[cold]
+    fn minimise_from_rest(&mut self, context: &StageContext, members: &Members) {
+        self.velocities.fill(Vec3::zero());
+        self.converged =
+            self.with_problem(context, members, |newton, problem, v| newton.minimise(problem, v));
     }
 
     #[inline(always)]

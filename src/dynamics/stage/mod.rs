@@ -7,6 +7,7 @@ pub mod island;
 pub mod islands;
 pub mod joint_rows;
 pub mod passes;
+mod restraint;
 pub mod sites;
 pub mod tangents;
 pub mod terms;
@@ -15,7 +16,8 @@ use rayon::prelude::*;
 
 use self::island::Island;
 use self::islands::{Islands, Members};
-use self::passes::{Passes, Verdict};
+use self::passes::{Passes, Verdict, is_rough_crowd};
+use self::restraint::Restraint;
 use self::tangents::Tangents;
 use self::terms::{StageContext, StageNumbers};
 use crate::dynamics::collision::touch::Touch;
@@ -104,6 +106,7 @@ pub struct StageSolver {
     pub jammed: bool,
     /// Whether the last stage left `ideal` contact open or overlapping, and a body of it.
     unmet: Option<usize>,
+    restraint: Restraint,
     boosts: Vec<f64>,
     dual_poses: Vec<Vec<Pose<Dual>>>,
 }
@@ -197,7 +200,7 @@ impl StageSolver {
                 travel: step - stage.lead(),
                 step,
                 boosts: &self.boosts,
-                patches: Some(stage.passes.caution),
+                patches: Some(stage.passes.temper()),
             };
             self.detector.detect(model, ahead, horizon, &base.touches, &mut next.touches);
             self.islands.update(model, &next.touches);
@@ -280,8 +283,16 @@ impl StageSolver {
     }
 
     /// The next pass of a stage that this solver has just solved, if its patches or its `ideal` contact need one.
+    /// `solved` is then where that pass is to look.
     #[inline]
-    pub fn next_pass(&self, stage: &Stage, solved: &State) -> Result<Option<Passes>, Unsolved> {
+    pub fn next_pass(
+        &mut self,
+        stage: &Stage,
+        solved: &mut State,
+    ) -> Result<Option<Passes>, Unsolved> {
+        if stage.passes.is_first() {
+            self.restraint.release();
+        }
         if let Some(body) = self.unmet {
             // From there the next pass could find the body beyond what it touches.
             let is_lost = !self.last_resort
@@ -308,7 +319,12 @@ impl StageSolver {
             self.last_resort,
         ) {
             Verdict::Stands => Ok(None),
-            Verdict::Again => Ok(Some(passes)),
+            Verdict::Again => {
+                if !is_rough_crowd(stage.model) {
+                    self.restraint.apply(stage, solved);
+                }
+                Ok(Some(passes))
+            }
             Verdict::Fails(body) => Err(self.islands.of(body).bodies.clone()),
         }
     }

@@ -3,7 +3,7 @@
 //! Such passes are Newton's method on the patches' geometry. Each is differentiated like a stage of
 //! its own, so sensitivities are those of the passes that were made.
 
-use crate::dynamics::collision::patches::Sighting;
+use crate::dynamics::collision::patches::{Sighting, Temper};
 use crate::dynamics::model::{BodyKind, Model};
 use crate::dynamics::state::Motion;
 use crate::math::Vec3;
@@ -13,7 +13,9 @@ const MOST_PASSES: u32 = 80;
 const FIXED_DRIFT: f64 = 1e-3;
 const CONTROLLED_DRIFT: f64 = 1e-2;
 const CROWD_DRIFT: f64 = 0.5;
-/// And always this share of its thickness, which is about the noise of a solve.
+/// After a pass that strays by this share of the depth, springs are curved.
+const FAR: f64 = 0.3;
+/// A pair may always stray by this share of its thickness, which is about the noise of a solve.
 const NOISE: f64 = 1e-9;
 /// Some pair of a crowd is always in an impact. So it is solved again only while one pair in this many
 /// strays or it trembles, as happens when it is stiff, and this many times at most.
@@ -23,8 +25,9 @@ const CROWD_PASSES: u32 = 8;
 /// or of features that take turns. Each then allows this factor more than the one before.
 const PATIENT_PASSES: u32 = 12;
 const EASING: f64 = 1.2;
-/// For a patch that starts from this share of the farthest that any pass has strayed.
-const SETTLED: f64 = 1e-7;
+/// For patches, drift is then also measured against the farthest that any pass has strayed, which is
+/// what the contact changes of the motion. It is eased up to this.
+const SETTLED: f64 = 1e-2;
 /// A pair that still strays by this share of it after twice the patient passes is going round in circles.
 const CIRCLING: f64 = 0.1;
 /// Where shorter steps have not ended that, it may stray by this share of its thickness.
@@ -43,7 +46,9 @@ pub struct Passes {
     depth: f64,
     rising: u32,
     /// Multiplies the springs' stiffness. It grows when passes overshoot, and falls when they creep.
-    pub caution: f64,
+    caution: f64,
+    /// Whether the last pass moved a pair by much of its depth.
+    curved: bool,
 }
 
 pub enum Verdict {
@@ -61,10 +66,15 @@ impl Passes {
         depth: 0.0,
         rising: 0,
         caution: 1.0,
+        curved: false,
     };
 
     pub fn is_first(&self) -> bool {
         self.count == 0
+    }
+
+    pub fn temper(&self) -> Temper {
+        Temper { caution: self.caution, curved: self.curved }
     }
 
     /// The factor on what the passes must agree to: 1, until there have been many.
@@ -97,7 +107,7 @@ impl Passes {
         step: f64,
         last_resort: bool,
     ) -> Verdict {
-        let crowd = model.has_crowd() && model.settings.is_rough();
+        let crowd = is_rough_crowd(model);
         let drift = match model.settings.accuracy {
             _ if crowd => CROWD_DRIFT,
             Some(_) => CONTROLLED_DRIFT,
@@ -116,12 +126,12 @@ impl Passes {
         // Stiffer springs move a pair less, however wrong it is.
         let drift = if crowd { drift } else { drift / self.caution };
         let settled = if self.count > PATIENT_PASSES {
-            SETTLED * self.easing() * self.farthest / self.caution
+            (FIXED_DRIFT * self.easing()).min(SETTLED) * self.farthest / self.caution
         } else {
             0.0
         };
         let is_late = self.count >= 2 * PATIENT_PASSES;
-        let noise = if is_late && last_resort { LAST_RESORT } else { NOISE * self.easing() };
+        let noise = if is_late && last_resort { LAST_RESORT } else { NOISE };
         let (mut worst, mut its_depth, mut astray, mut all) = ((0.0, 0), 0.0, 0, 0);
         for &Sighting { bodies, depth } in sightings {
             all += 1;
@@ -147,6 +157,7 @@ impl Passes {
         }
         let rises = 0.0 < its_depth && its_depth < self.depth;
         self.rising = if rises { self.rising + 1 } else { 0 };
+        self.curved = !crowd && worst.0 > FAR * its_depth;
         if self.rising > 2 && !crowd {
             self.caution = (self.caution / 1.5).max(1.0);
         } else if worst.0 > 0.9 * self.strayed && self.count > 2 {
@@ -161,6 +172,12 @@ impl Passes {
             Verdict::Fails(worst.1)
         }
     }
+}
+
+/// Whether patches follow the motion only roughly.
+#[inline]
+pub fn is_rough_crowd(model: &Model) -> bool {
+    model.has_crowd() && model.settings.is_rough()
 }
 
 /// Whether nothing moves much faster than it would fall in a step, and yet a pair has strayed by a

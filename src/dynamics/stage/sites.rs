@@ -238,8 +238,8 @@ impl<'a, T: Real> PairSites<'a, T> {
             let (point, normal) = (Vec3::of(touch.at.point), Vec3::of(touch.at.normal));
             return (Proximity { point, normal, depth: T::zero() }, T::zero());
         };
-        let stiffness = approach.stiffness_of(spring, site.caution, &model.units);
-        (Proximity { depth: at.depth * site.caution.recip(), ..*at }, stiffness)
+        let (depth, stiffness) = approach.stretched(spring, site.stretch, &model.units);
+        (Proximity { depth, ..*at }, stiffness)
     }
 
     /// The site's ends on the island's nodes and on the model's, side by side.
@@ -330,8 +330,9 @@ impl<'a, T: Real> PairSites<'a, T> {
                 if law.model == ContactModel::Volume { law.normal.exponent } else { T::of(1.0) };
             site.law = NormalLaw {
                 stiffness: spring,
-                exponent,
+                exponent: exponent * patch.power(),
                 damping: law.normal.damping * share,
+                transition: law.normal.transition * patch.stretch,
                 ..law.normal
             };
             site.grip = site.grip * (PATCH_GRIPS * share);

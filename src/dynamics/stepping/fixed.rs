@@ -8,7 +8,6 @@ use crate::dynamics::model::{BodyKind, Integrator, Model};
 use crate::dynamics::results::record::Record;
 use crate::dynamics::stage::{Aim, Unsolved};
 use crate::dynamics::state::State;
-use crate::math::Vec3;
 
 /// A step that does not converge is halved up to this many times.
 const MOST_HALVINGS: u32 = 12;
@@ -172,10 +171,7 @@ fn jolts(model: &Model, solved: &State, step: f64) -> bool {
 fn outruns(course: &mut Course, state: &State, step: f64) -> bool {
     let model: &Model = course.model;
     let thinnest = model.bodies.iter().map(|body| body.thickness).fold(f64::INFINITY, f64::min);
-    let fall = |body: usize| match model.bodies[body].kind.is_dynamic() {
-        true => model.parameters.free_acceleration(body) * step,
-        false => Vec3::zero(),
-    };
+    let fall = |body: usize| model.fall(body, step);
     let fast = model.bodies.iter().enumerate().any(|(index, body)| {
         let speed = |node: usize| state.motion.velocities[node].norm();
         let spin =

@@ -1,6 +1,5 @@
 //! One soft body's material and rest shape, and the kernels over its elements.
 
-use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
 use super::material::{Elastic, MaterialModel};
@@ -233,31 +232,47 @@ impl Solid<f64> {
         )
     }
 
-    /// Visits each group's blocks of the Hessian, times `scale`, with the edges that they are of.
+    /// Has `add` add each group's blocks of the Hessian, times `scale`, to those of their edges.
     /// A block's row is the edge's second place.
     #[inline(always)]
-    fn for_each_block<T: Scalar, E: Term<T>>(
+    fn add_each_block<T: Scalar, E: Term<T>, B: Send>(
         &self,
-        groups: Range<usize>,
-        moved: Moved,
-        scale: f64,
-        convex: bool,
-        to: impl Fn(Lanes) -> T + Copy,
-        mut visit: impl FnMut(&Mat3<T>, [u32; LANES]),
+        (moved, scale, convex): (Moved, f64, bool),
+        blocks: &mut [B],
+        to: impl Fn(Lanes) -> T + Copy + Sync,
+        add: impl Fn(&Mat3<T>, &mut [B], [usize; LANES]) + Sync,
     ) {
-        let packing = self.packing();
-        for (group, slots) in packing.groups[groups.clone()].iter().zip(&packing.slots[groups]) {
-            let (mut term, [a, b, c, d]) =
-                self.group_term::<T, E>(group, moved, scale * moved.step * moved.step, to);
-            if convex {
-                term.make_convex(self.is_planar());
-            }
-            let images = [term.images(a), term.images(b), term.images(c), term.images(d)];
-            for (&(column, row), slots) in EDGES.iter().zip(slots).take(3 * self.mesh.dimension - 3)
-            {
-                visit(&term.block(&images[row], &images[column]), *slots);
-            }
-        }
+        let (packing, scale) = (self.packing(), scale * moved.step * moved.step);
+        packing.accumulate(blocks, packing.middle_edge, |groups, blocks, first| {
+            vectorised(
+                #[inline(always)]
+                || {
+                    for (group, slots) in
+                        packing.groups[groups.clone()].iter().zip(&packing.slots[groups])
+                    {
+                        let (mut term, [a, b, c, d]) =
+                            self.group_term::<T, E>(group, moved, scale, to);
+                        if convex {
+                            term.make_convex(self.is_planar());
+                        }
+                        let images =
+                            [term.images(a), term.images(b), term.images(c), term.images(d)];
+                        for (&(column, row), slots) in
+                            EDGES.iter().zip(slots).take(3 * self.mesh.dimension - 3)
+                        {
+                            let [a, b, c, d] = *slots;
+                            let slots = [
+                                a as usize - first,
+                                b as usize - first,
+                                c as usize - first,
+                                d as usize - first,
+                            ];
+                            add(&term.block(&images[row], &images[column]), blocks, slots);
+                        }
+                    }
+                },
+            )
+        });
     }
 
     pub(super) fn add_blocks<E: Term<Lanes>>(
@@ -266,27 +281,16 @@ impl Solid<f64> {
         convex: bool,
         blocks: &mut [Mat3],
     ) {
-        self.packing().accumulate(blocks, self.packing().middle_edge, |groups, blocks, first| {
-            vectorised(
-                #[inline(always)]
-                || {
-                    self.for_each_block::<_, E>(
-                        groups,
-                        moved,
-                        1.0,
-                        convex,
-                        |lanes| lanes,
-                        #[inline(always)]
-                        |block, slots| {
-                            let block = whole(*block);
-                            (0..LANES).for_each(|lane| {
-                                blocks[slots[lane] as usize - first] += block.lane(lane)
-                            });
-                        },
-                    )
-                },
-            )
-        });
+        self.add_each_block::<_, E, _>(
+            (moved, 1.0, convex),
+            blocks,
+            |lanes| lanes,
+            #[inline(always)]
+            |block, blocks, slots| {
+                let block = whole(*block);
+                (0..LANES).for_each(|lane| blocks[slots[lane]] += block.lane(lane));
+            },
+        );
     }
 
     pub(super) fn add_narrow_blocks<E: Term<Narrow>>(
@@ -296,26 +300,17 @@ impl Solid<f64> {
         convex: bool,
         blocks: &mut [Block],
     ) {
-        self.packing().accumulate(blocks, self.packing().middle_edge, |groups, blocks, first| {
-            vectorised(
-                #[inline(always)]
-                || {
-                    self.for_each_block::<_, E>(
-                        groups,
-                        moved,
-                        scale,
-                        convex,
-                        Narrow::from_lanes,
-                        #[inline(always)]
-                        |block, slots| {
-                            for (block, slot) in Block::separate(block).into_iter().zip(slots) {
-                                blocks[slot as usize - first] += block;
-                            }
-                        },
-                    )
-                },
-            )
-        });
+        self.add_each_block::<_, E, _>(
+            (moved, scale, convex),
+            blocks,
+            Narrow::from_lanes,
+            #[inline(always)]
+            |block, blocks, slots| {
+                for (block, slot) in Block::separate(block).into_iter().zip(slots) {
+                    blocks[slot] += block;
+                }
+            },
+        );
     }
 }
 

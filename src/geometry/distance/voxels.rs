@@ -3,7 +3,7 @@
 
 use super::MeshDistance;
 use crate::geometry::Bounds;
-use crate::math::{Scalar, Vec3};
+use crate::math::{Narrow, Scalar, Vec3};
 
 const MOST_CELLS: f64 = 1e6;
 /// A cell's edge is at most this share of the mesh's mean edge, and of its thickness.
@@ -48,6 +48,33 @@ impl Voxels {
             strides: [nx, nx * ny],
             distances,
         })
+    }
+
+    /// The distance at four points. Beyond the grid, a lower bound on it.
+    #[inline(always)]
+    pub fn at_least(&self, points: Vec3<Narrow>) -> Narrow {
+        let along = (points - Vec3::of(self.origin)) * Narrow::of(self.per_cell);
+        let within = |along: Narrow, limit: f64| {
+            along.at_least(Narrow::zero()).at_most(Narrow::of(limit * (1.0 - 1e-6)))
+        };
+        let inside = Vec3::new(
+            within(along.x, self.limits.x),
+            within(along.y, self.limits.y),
+            within(along.z, self.limits.z),
+        );
+        let cell = Vec3::new(inside.x.truncated(), inside.y.truncated(), inside.z.truncated());
+        let (Vec3 { x, y, z }, [dy, dz]) = (inside - cell, self.strides);
+        let firsts = (cell.x + cell.y * dy as f64 + cell.z * dz as f64).to_indices();
+        let mix = |from: Narrow, to: Narrow, by: Narrow| from + (to - from) * by;
+        let [a, b, c, d] = Narrow::gather_pairs(&self.distances, firsts, dy);
+        let low = mix(mix(a, b, x), mix(c, d, x), y);
+        let [a, b, c, d] = Narrow::gather_pairs(&self.distances[dz..], firsts, dy);
+        let high = mix(mix(a, b, x), mix(c, d, x), y);
+        // The mesh is within the grid, so the way to it turns by a right angle at most.
+        let (distance, beyond) = (mix(low, high, z), (along - inside).norm_squared());
+        let outside = (distance * distance + beyond).sqrt();
+        Narrow::select(beyond.positive() & distance.positive(), outside, distance)
+            * self.per_cell.recip()
     }
 
     /// The distance and its gradient, which is not quite a unit vector.

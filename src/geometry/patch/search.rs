@@ -63,27 +63,23 @@ impl Patch {
         (area, found.chart.point(centroid))
     }
 
-    /// How deep the solids overlap: along the patch's mean normal if both are convex, and otherwise
-    /// as the most that any point of the patch is below the two surfaces.
-    pub fn penetration(&self, overlap: &Overlap) -> f64 {
-        let (first, second, pose) = (overlap.first, overlap.second, &overlap.relative);
+    /// The mean normal, unless there are only slivers left by rounding, which have none to speak of.
+    pub fn normal(&self, overlap: &Overlap) -> Option<Vec3> {
         let areas = self
             .tiles
             .iter()
             .map(|found| found.chart.normal * area_and_centroid(self.corners(found)).0);
         let area = areas.fold(Vec3::zero(), |sum, area| sum + area);
-        // Slivers left by rounding have no normal to speak of.
-        if overlap.is_convex() && area.norm() > 1e-9 * overlap.reach * overlap.reach {
-            let normal = match (first.is_half_space(), second.is_half_space()) {
-                (true, _) => -Vec3::axis(2),
-                (_, true) => pose.rotation.column(2),
-                _ => area.unit(),
-            };
-            let farthest = |solid: &Polyhedron, out| {
-                if solid.is_half_space() { Vec3::zero() } else { solid.vertex(solid.support(out)) }
-            };
-            let theirs = pose.world_point(farthest(second, pose.rotation.transpose_times(normal)));
-            return (theirs - farthest(first, -normal)).dot(normal);
+        (area.norm() > 1e-9 * overlap.reach * overlap.reach).then(|| area.unit())
+    }
+
+    /// How deep the solids overlap: along the patch's mean normal if both are convex, and otherwise
+    /// as the most that any point of the patch is below the two surfaces.
+    pub fn penetration(&self, overlap: &Overlap) -> f64 {
+        if overlap.is_convex()
+            && let Some(normal) = self.normal(overlap)
+        {
+            return overlap.depth_along(normal);
         }
         let depths = self.tiles.iter().map(|found| {
             let (own, theirs) = (overlap.pressure(found.tile), overlap.other_pressure(found.tile));

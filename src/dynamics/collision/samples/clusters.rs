@@ -9,20 +9,22 @@ use super::pass::{Pass, Surface};
 use super::search::{Sweep, eighths_ahead};
 use super::{Role, Sample, SampleSite, Spot};
 use crate::contact::Ramp;
+use crate::dynamics::collision::pair_search::Findings;
 use crate::dynamics::collision::touch::{Source, Touch};
-use crate::geometry::{Bounds, Field, Proximity, Samples};
-use crate::math::{NO_NODE, Pose, Scalar, Vec3, vectorised};
+use crate::geometry::{Field, Patches, Proximity, Samples};
+use crate::math::{Lanes, Mat3, NO_NODE, Narrow, Pose, Scalar, Vec3, vectorised};
 
-const MOST_SAMPLES: usize = 24;
+/// Of single precision, with room to spare.
+const ROUNDING: f64 = 1e-5;
 /// The depth at which the samples are weighed is between these multiples of the smoothing.
 const DEPTHS: [f64; 2] = [0.1, 2.0];
 
 /// The near samples of one patch: each one's number, place in the collider's frame and distance.
-type Cluster = ArrayVec<(u32, Vec3, f64), MOST_SAMPLES>;
+type Cluster = ArrayVec<(u32, Vec3, f64), { Patches::MOST_SAMPLES }>;
 
 impl Sweep<'_> {
     /// Adds the touches of a pass of two rigid parts.
-    pub fn clusters(&mut self, pass: &Pass<f64>, touches: &mut Vec<Touch>) {
+    pub fn clusters(&mut self, pass: &Pass<f64>, found: &mut Findings) {
         let (Surface::Rigid(.., Some(samples)), Some(other)) =
             (pass.sampled, pass.collider.placed())
         else {
@@ -36,7 +38,9 @@ impl Sweep<'_> {
                     self.gather(
                         pass,
                         samples,
-                        touches,
+                        found,
+                        #[inline(always)]
+                        |points| voxels.at_least(points.scaled(per_scale)) * *scale,
                         #[inline(always)]
                         |point| {
                             let (distance, gradient) = voxels.at(point * per_scale);
@@ -47,7 +51,15 @@ impl Sweep<'_> {
                 _ => self.gather(
                     pass,
                     samples,
-                    touches,
+                    found,
+                    #[inline(always)]
+                    |points| {
+                        let (points, mut distances) = (points.map(Narrow::to_lanes), Lanes::zero());
+                        for (lane, distance) in distances.0.iter_mut().enumerate() {
+                            *distance = other.shape.distance(points.lane(lane)).0;
+                        }
+                        Narrow::from_lanes(distances)
+                    },
                     #[inline(always)]
                     |point| other.shape.distance(point),
                 ),
@@ -55,56 +67,40 @@ impl Sweep<'_> {
         )
     }
 
+    /// `rough` is a lower bound on `distance`, in single precision.
     #[inline(always)]
     fn gather(
         &mut self,
         pass: &Pass<f64>,
         samples: &Samples,
-        touches: &mut Vec<Touch>,
+        Findings { touches, candidates, .. }: &mut Findings,
+        rough: impl Fn(Vec3<Narrow>) -> Narrow,
         distance: impl Fn(Vec3) -> (f64, Vec3),
     ) {
         let Some((own, other)) = pass.sampled.placed().zip(pass.collider.placed()) else { return };
-        let (seen, limit, error) = (
-            other.pose.view_of(own.pose),
-            pass.onset + self.margin,
-            pass.law.penalty.distance_error,
-        );
-        let (mut cluster, mut number, least) =
-            (Cluster::new(), 0, std::cell::Cell::new(f64::INFINITY));
-        samples.tree().search_in_groups(
-            MOST_SAMPLES,
+        let (seen, limit) = (other.pose.view_of(own.pose), pass.onset + self.margin);
+        let (Patches { tree, members }, near) = (samples.patches(), &mut candidates.items);
+        let error = pass.law.penalty.distance_error + ROUNDING * (seen.origin.norm() + tree.reach);
+        let (origin, rotation) = (Vec3::of(seen.origin), Mat3::of(&seen.rotation));
+        let mut least = tree.search(
             #[inline(always)]
-            |bounds: &Bounds| {
-                let nearest = distance(seen.world_point(bounds.centre())).0
-                    - 0.5 * bounds.size().norm()
-                    - error;
-                least.set(if nearest > limit { nearest.at_most(least.get()) } else { least.get() });
-                nearest <= limit
-            },
-            #[inline(always)]
-            |group, items| {
-                if group != number && !cluster.is_empty() {
-                    self.merge(
-                        pass,
-                        samples,
-                        (number, &cluster),
-                        [&seen, other.pose],
-                        &distance,
-                        touches,
-                    );
-                    cluster.clear();
-                }
-                number = group;
-                for (bounds, index) in items {
-                    let point = seen.world_point(bounds.min);
-                    let distance = distance(point).0;
-                    least.set(distance.at_most(least.get()));
-                    cluster.extend((distance < limit).then_some((*index, point, distance)));
-                }
-            },
+            |points| rough(rotation * points + origin),
+            [limit, error],
+            near,
         );
-        self.merge(pass, samples, (number, &cluster), [&seen, other.pose], &distance, touches);
-        self.gap = self.gap.at_most(least.get() - pass.onset);
+        let mut cluster = Cluster::new();
+        for patch in near.chunk_by(|a, b| members[*a as usize][0] == members[*b as usize][0]) {
+            cluster.clear();
+            for [_, index] in patch.iter().map(|member| members[*member as usize]) {
+                let point = seen.world_point(samples.points[index as usize].point);
+                let distance = distance(point).0;
+                least = distance.at_most(least);
+                cluster.extend((distance < limit).then_some((index, point, distance)));
+            }
+            let number = members[patch[0] as usize][0];
+            self.merge(pass, samples, (number, &cluster), [&seen, other.pose], &distance, touches);
+        }
+        self.gap = self.gap.at_most(least - pass.onset);
     }
 
     /// `seen` is the samples' frame in the collider's, which is at `pose`.

@@ -14,7 +14,7 @@ const FAST: f64 = 0.25;
 /// The storage of a search: the samples or triangles that are near, and the pairs of a fold.
 #[derive(Clone, Debug, Default)]
 pub struct Candidates {
-    items: Vec<u32>,
+    pub(super) items: Vec<u32>,
     pub(super) folds: Vec<[u32; 2]>,
 }
 
@@ -75,7 +75,7 @@ impl<'a> PairSearch<'a> {
         let mut sweep = self.sweep(slack, speed);
         let guarded = made().all(Pass::is_coarse);
         if !guarded && self.model.merges_samples() && made().all(Pass::merges) {
-            made().for_each(|pass| sweep.clusters(pass, &mut found.touches));
+            made().for_each(|pass| sweep.clusters(pass, found));
             return sweep.gap;
         }
         sweep.margin += if guarded { 2.0 * first.handicap() } else { 0.0 };
