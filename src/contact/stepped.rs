@@ -7,7 +7,7 @@
 //! S rises from 0 at 0 to 1 at 1, and s from −1 at −1 to 1 at 1. A law has b or c, never both.
 
 use super::NormalLaw;
-use crate::math::Scalar;
+use crate::math::{Scalar, vectorised};
 
 /// Gauss's rule on [0, 1]: nodes and weights.
 pub const GAUSS: [(f64, f64); 4] = [
@@ -80,7 +80,10 @@ impl<T: Scalar> NormalLaw<T> {
             energy += self.hysteresis * (turning * span + outside);
         }
         if !self.damping.vanishes() {
-            let [first, last] = self.slack_depths(start, step);
+            let [first, last] = vectorised(
+                #[inline(always)]
+                || self.slack_depths(start, step),
+            );
             let whole = |x: T| self.stored(x) + self.dashpot_energy(x, start, step);
             let slack = whole(depth.at_least(first).at_most(last)) - whole(first);
             energy += self.dashpot_energy(depth, start, step)
@@ -100,29 +103,31 @@ impl<T: Scalar> NormalLaw<T> {
 
     /// The depths between which the dashpot would pull harder than the spring pushes. The force over S
     /// has one minimum, so they are found by bisection. An error in them counts in second order.
+    #[inline(always)]
     fn slack_depths(&self, start: T, step: f64) -> [T; 2] {
         let (viscosity, per_width) = (self.damping * (1.0 / step), self.width().recip());
-        [-1.0, 1.0].map(|side| {
-            let (mut low, mut high) = (T::zero(), start.at_least(T::zero()));
-            // From an exponent of 2 on, the force over S only rises.
-            let searched =
-                T::any(high.positive()) && (side > 0.0 || T::any(self.exponent.below(T::of(2.0))));
-            if !searched {
-                return low;
-            }
-            for _ in 0..20 {
-                let x = (low + high) * 0.5;
-                let (secant, sunk) = (self.secant(x), x * per_width);
-                let ramp = smooth_step(sunk);
+        let (highest, mut depths) = (start.at_least(T::zero()), [T::zero(); 2]);
+        if !T::any(highest.positive()) {
+            return depths;
+        }
+        // Each with its secant. Between geometric means, those need no powers.
+        let ends = [highest * 1e-6, highest].map(|x| [x, self.secant(x)]);
+        // From an exponent of 2 on, the force over S only rises.
+        let rises = !T::any(self.exponent.below(T::of(2.0)));
+        for (depth, side) in depths.iter_mut().zip([-1.0, 1.0]).skip(usize::from(rises)) {
+            let [mut far, mut near] = if side > 0.0 { ends } else { [ends[1], ends[0]] };
+            for _ in 0..22 {
+                let (x, secant) = ((near[0] * far[0]).sqrt(), (near[1] * far[1]).sqrt());
+                let (sunk, ramp) = (x * per_width, smooth_step(x * per_width));
                 let rise = secant * (self.exponent * ramp - sunk * step_slope(sunk))
                     + viscosity * ramp * ramp;
                 let outside = (secant * x + viscosity * ramp * (x - start)).positive()
                     & (rise * side).positive();
-                let [near, far] =
-                    if side > 0.0 { [&mut high, &mut low] } else { [&mut low, &mut high] };
-                (*near, *far) = (T::select(outside, x, *near), T::select(outside, *far, x));
+                near = [T::select(outside, x, near[0]), T::select(outside, secant, near[1])];
+                far = [T::select(outside, far[0], x), T::select(outside, far[1], secant)];
             }
-            (low + high) * 0.5
-        })
+            *depth = near[0];
+        }
+        depths
     }
 }

@@ -90,6 +90,17 @@ fn narrow(v: Vec3<Lanes>) -> Vec3<Narrow> {
     v.map(Narrow::from_lanes)
 }
 
+#[inline(always)]
+fn is_plain(Group { site, .. }: &Group) -> bool {
+    let unusual = site.law.exponent - 1.0
+        + site.law.damping
+        + site.law.hysteresis
+        + site.friction.pyramid
+        + site.friction.viscous
+        + site.friction.stiction_velocity * site.friction.infinitely_smooth;
+    unusual.vanishes() && (site.upright - site.normal).vanishes()
+}
+
 impl End {
     #[inline(always)]
     fn new(link: &Link, side: usize, inverses: &[(f64, [Narrow; 3])]) -> Self {
@@ -288,13 +299,14 @@ impl Sweeps {
         velocities: &mut [Vec3],
         tolerance: f64,
     ) -> bool {
-        self.start(contacts, inverse_masses, velocities);
+        let faithful = self.start(contacts, inverse_masses, velocities);
         let springs = self
             .groups
             .iter()
             .fold(Narrow::of(USUAL_STIFFNESS), |most, group| group.spring.at_least(most));
         let stiffness = springs.to_lanes().0.into_iter().fold(0.0, f64::max);
-        let excess = stiffness.min(STIFFEST) / USUAL_STIFFNESS;
+        // A guess by other laws gains nothing from more sweeps.
+        let excess = if faithful { stiffness.min(STIFFEST) / USUAL_STIFFNESS } else { 1.0 };
         let tolerance = tolerance / excess;
         let mut change = f64::INFINITY;
         for count in 1..=(USUAL_SWEEPS * excess).min(MOST_SWEEPS) as usize {
@@ -304,10 +316,10 @@ impl Sweeps {
             }
         }
         // Beyond the range of single precision, the guess stays as it was.
-        change.is_finite()
-            && self.finish(contacts, velocities)
-            && stiffness <= STIFFEST
-            && change <= tolerance * tolerance
+        if change.is_finite() {
+            self.finish(contacts, velocities);
+        }
+        faithful && stiffness <= STIFFEST && change <= tolerance * tolerance
     }
 
     /// After a run, the slip that the impulse at this place does not answer.
@@ -316,8 +328,8 @@ impl Sweeps {
         self.groups[group].passed.map(|slip| slip.lane(lane))
     }
 
-    /// Applies last step's impulses.
-    fn start(&mut self, contacts: &Contacts, inverse_masses: &[Mat3], velocities: &[Vec3]) {
+    /// Applies last step's impulses, and tells whether the sweeps' laws are the sites' own.
+    fn start(&mut self, contacts: &Contacts, inverse_masses: &[Mat3], velocities: &[Vec3]) -> bool {
         let Self { groups, twists, inverses, .. } = self;
         vectorised(
             #[inline(always)]
@@ -340,6 +352,7 @@ impl Sweeps {
                     swept.apply(twists);
                     groups.push(swept);
                 }
+                contacts.groups.iter().all(is_plain)
             },
         )
     }
@@ -371,15 +384,14 @@ impl Sweeps {
         )
     }
 
-    /// Hands the result over, and tells whether the sweeps' laws are the sites' own.
-    fn finish(&mut self, contacts: &mut Contacts, velocities: &mut [Vec3]) -> bool {
+    /// Hands the result over.
+    fn finish(&mut self, contacts: &mut Contacts, velocities: &mut [Vec3]) {
         vectorised(
             #[inline(always)]
             || {
                 for (velocity, change) in velocities.iter_mut().zip(self.twists.as_flattened()) {
                     *velocity += change.to_vector();
                 }
-                let mut faithful = true;
                 for (Group { site, impulse, depth, .. }, swept) in
                     contacts.groups.iter_mut().zip(&mut self.groups)
                 {
@@ -387,15 +399,7 @@ impl Sweeps {
                     *impulse = (swept.impulse * swept.unit).map(Narrow::to_lanes);
                     *depth = site.depth - swept.passed.dot(swept.normal).to_lanes() * contacts.step;
                     swept.keep_unresisted_slip();
-                    let unusual = site.law.exponent - 1.0
-                        + site.law.damping
-                        + site.law.hysteresis
-                        + site.friction.pyramid
-                        + site.friction.viscous
-                        + site.friction.stiction_velocity * site.friction.infinitely_smooth;
-                    faithful &= unusual.vanishes() && (site.upright - site.normal).vanishes();
                 }
-                faithful
             },
         )
     }

@@ -1,6 +1,6 @@
 //! Four elements at a time, on the widest instructions that the running processor has.
 
-use std::f64::consts::{FRAC_1_SQRT_2, LN_2};
+use std::f64::consts::{FRAC_1_SQRT_2, LN_2, LOG2_E};
 use std::ops::{Add, AddAssign, BitAnd, Div, Mul, Neg, Sub, SubAssign};
 
 use super::Scalar;
@@ -72,6 +72,22 @@ impl Lanes {
             return [Self(x), Self(y), Self(z), Self(w)];
         }
         each_lane!(i => Self([a.0[i], b.0[i], c.0[i], d.0[i]]))
+    }
+
+    /// Of what is within ±700.
+    #[inline(always)]
+    fn exp(self) -> Self {
+        // With x = n ln 2 + r, it is 2ⁿ times the series of r. Adding this leaves n in the low bits.
+        const ROUNDER: f64 = (3u64 << 51) as f64;
+        let x = self.at_least(Self::of(-700.0)).at_most(Self::of(700.0));
+        let n = x * LOG2_E + ROUNDER;
+        let (r, mut series) = (x - (n - ROUNDER) * LN_2, Self::of(1.0));
+        for k in (1..=12).rev() {
+            series = series * (r * (1.0 / f64::from(k))) + 1.0;
+        }
+        Self(
+            each_lane!(i => f64::from_bits(series.0[i].to_bits().wrapping_add(n.0[i].to_bits() << 52))),
+        )
     }
 
     #[inline(always)]
@@ -153,7 +169,7 @@ impl Scalar for Lanes {
                 if (exponent * (exponent - 0.5)).vanishes() {
                     return Self::select(exponent.positive(), self.sqrt(), Self::of(1.0));
                 }
-                Self(wide::f64x4::from_array((self.ln() * exponent).0).exp().to_array())
+                (self.ln() * exponent).exp()
             },
         )
     }
@@ -172,5 +188,25 @@ impl Scalar for Lanes {
     #[inline(always)]
     fn vanishes(self) -> bool {
         !Self::any(LaneMask(each_lane!(i => self.0[i].to_bits() << 1)))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn powers_are_those_of_the_standard_library() {
+        let mut rng = fastrand::Rng::with_seed(1);
+        for round in 0..1000 {
+            let bases = [(); LANES].map(|()| 10f64.powf(40.0 * rng.f64() - 30.0));
+            let any = [0.0, 0.5, 8.0 * rng.f64(), -rng.f64()];
+            let exponents = if round % 10 == 0 { [0.5, 0.0, 0.5, 0.5] } else { any };
+            let powers = Lanes(bases).pow(Lanes(exponents)).0;
+            for lane in 0..LANES {
+                let ratio = powers[lane] / bases[lane].powf(exponents[lane]);
+                assert!((ratio - 1.0).abs() < 1e-12, "{bases:?} {exponents:?}");
+            }
+        }
     }
 }
