@@ -4,6 +4,7 @@
 //! Both fields are affine in each cell, so the patch is made of flat convex *tiles*, each cut from a
 //! plane by the walls of two cells. `search` finds the tiles by walking from one to the next.
 
+mod across;
 mod energy;
 mod first_tile;
 mod neighbourhood;

@@ -1,9 +1,11 @@
 //! Finds the tiles of a patch: one by a search, and the others across its edges.
 
+use std::cell::Cell;
 use std::ops::Range;
 
 use rustc_hash::FxHashSet;
 
+use super::across::Across;
 use super::neighbourhood::Neighbourhood;
 use super::polygon::{Chart, Corner, Polygon, RIM, area_and_centroid};
 use super::tile::{Overlap, SECOND, Tile};
@@ -49,6 +51,7 @@ pub struct Patch {
     face: Polygon,
     waiting: Vec<[u32; 2]>,
     seen: FxHashSet<[u32; 2]>,
+    across: Across,
 }
 
 impl Patch {
@@ -242,29 +245,28 @@ impl Patch {
 
     fn in_tetrahedra(&mut self, overlap: &Overlap, margin: f64) {
         let (first, second) = (overlap.first, overlap.second);
-        let near = Neighbourhood::new(
-            Placed { shape: overlap.shapes[1], pose: &overlap.relative },
-            margin,
-        );
+        let other = Placed { shape: overlap.shapes[1], pose: &overlap.relative };
+        let (touching, mut cells) = (Neighbourhood::new(other, 0.0), Vec::new());
         first.search_tetrahedra(
-            |bounds| near.reaches(bounds),
+            |bounds| touching.reaches(bounds),
             |cell| {
                 self.gap = 0.0;
-                let corners =
-                    first.tetrahedron(cell).map(|corner| overlap.relative.local_point(corner));
-                let own = Bounds::of_points(corners);
-                let mut try_other = |other| self.try_tile(overlap, Tile::new(cell, other));
-                if second.is_half_space() {
-                    try_other(0);
-                } else if overlap.other_modulus.is_none() {
-                    second.tree().search(|bounds| bounds.overlaps(&own), try_other);
-                } else if second.tetrahedra().is_some() {
-                    second.search_tetrahedra(|bounds| bounds.overlaps(&own), try_other);
-                } else {
-                    cells_across(second, &corners).into_iter().for_each(try_other);
+                let corners = first.tetrahedron(cell);
+                let own = Bounds::of_points(corners.map(|x| overlap.relative.local_point(x)));
+                cells.clear();
+                match overlap.other_modulus {
+                    _ if second.is_half_space() => cells.push(0),
+                    None => second.tree().search(|b| b.overlaps(&own), |face| cells.push(face)),
+                    Some(_) if second.tetrahedra().is_some() => {
+                        second.search_tetrahedra(|b| b.overlaps(&own), |other| cells.push(other))
+                    }
+                    Some(modulus) => self.across.find(overlap, cell, modulus, &mut cells),
                 }
+                cells.iter().for_each(|&other| self.try_tile(overlap, Tile::new(cell, other)));
             },
         );
+        let (near, gap) = (Neighbourhood::new(other, margin), Cell::from_mut(&mut self.gap));
+        first.search_tetrahedra(|bounds| gap.get() > 0.0 && near.reaches(bounds), |_| gap.set(0.0));
     }
 }
 
@@ -281,21 +283,4 @@ fn cell_on_polygon(solid: &Polyhedron, chart: &Chart, polygon: &mut Polygon) -> 
         polygon.clip(field, RIM).then_some(())?;
     }
     None
-}
-
-/// The cells of a convex solid that the hull of some points may reach.
-fn cells_across(solid: &Polyhedron, points: &[Vec3; 4]) -> Vec<u32> {
-    let first = solid.locate(points.iter().fold(Vec3::zero(), |sum, x| sum + *x * 0.25), None);
-    let (mut waiting, mut seen, mut cells) =
-        (vec![first], FxHashSet::from_iter([first]), Vec::new());
-    while let Some(cell) = waiting.pop() {
-        if solid.all_walls(cell, |wall, _| points.iter().any(|x| wall.at(*x) >= 0.0)) {
-            cells.extend(points.iter().any(|x| solid.field(cell).at(*x) > 0.0).then_some(cell));
-            solid.all_walls(cell, |_, beyond| {
-                waiting.extend(seen.insert(beyond).then_some(beyond));
-                true
-            });
-        }
-    }
-    cells
 }
