@@ -231,6 +231,11 @@ fn the_exit_status_tells_bad_input_from_failed_work() {
         ("run ball.toml --csv ball.toml", 2, "is an input"),
         ("run ball.toml --csv same --energy same", 2, "two results"),
         ("calibrate ball.toml --fit ball.mass --data toss.toml --out toss.toml", 2, "is an input"),
+        (
+            "calibrate ball.toml --fit ball.mass --restitution 0.5 --also toss.toml=dent.toml --out toss.toml",
+            2,
+            "toss.toml is an input",
+        ),
         ("sweep ball.toml --vary ball.velocity.x=1 --vary ball.velocity=[0,0,1]", 2, "twice"),
         ("run ball.toml --set ball.mass=-1", 2, "must be positive"),
         ("run ball.toml --wrt ball.mas", 2, "did you mean `ball.mass`"),

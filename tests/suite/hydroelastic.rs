@@ -57,6 +57,26 @@ fn a_block_falls_through_if_too_soft_and_stays_finite_if_very_stiff() {
     }
 }
 
+#[test]
+fn a_tumbling_body_far_stiffer_than_steel_settles_with_few_halvings() {
+    for (shape, is_cube) in [(Shape::cuboid([0.1; 3]), true), (Shape::cylinder(0.05, 0.1), false)] {
+        let body = Body::rigid("body", shape).position([0.0, 0.0, 0.2]).velocity([1.0, 0.0, 0.0]);
+        let (mut scene, body) =
+            on_rigid_floor(1.5, body.mass(1.0).orientation([1.0, 0.4, 0.2, 0.0]));
+        scene.simulation.time_step = Some(5e-3);
+        (scene.contact.modulus, scene.contact.friction) = (Some(1e13), Some(0.5));
+        let simulation = run(&scene);
+        assert!(simulation.statistics().retried_steps < 30);
+        let depth = 0.05 - simulation.body(body).position.z;
+        if is_cube {
+            close(depth / (G * 0.05 / (1e13 * 0.01)), 1.0, 1e-3);
+        } else {
+            // Its facets are within a micrometre of the circle.
+            assert!(depth.abs() < 1e-6, "{depth}");
+        }
+    }
+}
+
 /// Farkas, Bartels, Unger and Wolf, Physical Review Letters 90, 248302, integrated.
 #[test]
 fn a_sliding_and_spinning_disk_stops_as_its_friction_integral_says() {

@@ -6,6 +6,7 @@ mod checks;
 #[cfg(feature = "cli")]
 mod command_line;
 mod common;
+mod drives;
 mod finite_differences;
 mod fits;
 mod friction;

@@ -29,6 +29,10 @@ const PATCH_GRIPS: f64 = 4.0;
 /// A sample's grip over a point's. A soft body has about six to a vertex.
 const SAMPLE_GRIP: f64 = 1.0 / 6.0;
 
+/// A patch's damping sets in over at least this share of the gap that the stage closes. A sharper
+/// onset would change the motion by less than that share, and Newton's method could not find it.
+const SHARPEST_ONSET: f64 = 1e-3;
+
 /// The springs of a patch, and its parts.
 type PatchSprings<T> = ([u16; 2], Vec<Spring<T>>);
 
@@ -345,6 +349,9 @@ impl<'a, T: Real> PairSites<'a, T> {
             let velocities = &numbers.ahead.velocities;
             let ahead = global_a.velocity(velocities) - global_b.velocity(velocities) + site.drift;
             site.depth += ahead.dot(at.normal) * lead;
+        }
+        if matches!(touch.source, Source::Patch(_)) && law.model == ContactModel::Volume {
+            site.law.transition = site.law.transition.at_least(site.depth * -SHARPEST_ONSET);
         }
         if context.model.bodies[self.bodies[1]].kind == BodyKind::Scripted {
             site.drift -= global_b.velocity(&numbers.ahead.velocities);

@@ -18,7 +18,7 @@ fn random_scenes_run_to_their_end_and_gain_no_energy() {
 
 #[test]
 fn a_spinning_grain_that_falls_many_times_its_size_in_a_step_lands() {
-    for seed in [1753, 5378] {
+    for seed in [1753, 5378, 6553] {
         assert_eq!(judge(&scenes::scene(seed), None), Verdict::Sound, "{seed}");
     }
 }
