@@ -21,7 +21,7 @@ const FARSIGHT: f64 = 8.0;
 
 /// Curved springs reach this share of the way out, within these factors of the depth of linear ones.
 const WAY_OUT: f64 = 0.9;
-const STRETCHES: (f64, f64) = (0.2, 4.0);
+const STRETCHES: (f64, f64) = (0.25, 4.0);
 /// A spring under this share of the penetration stays linear, since its powers could overflow.
 const SLIVER: f64 = 1e-12;
 
@@ -64,7 +64,9 @@ impl Temper {
     #[inline(always)]
     fn stretch(self, depth: f64, penetration: f64) -> f64 {
         let curve = self.curved && depth > SLIVER * penetration && penetration > 0.0;
-        let reach = (WAY_OUT * penetration / depth).clamp(STRETCHES.0, STRETCHES.1);
+        // In eighths, so that it has no derivative for sensitivities to miss.
+        let reach =
+            ((8.0 * WAY_OUT * penetration / depth).floor() / 8.0).clamp(STRETCHES.0, STRETCHES.1);
         (if curve { reach } else { 1.0 }) / self.caution
     }
 }

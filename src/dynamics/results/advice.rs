@@ -43,14 +43,13 @@ impl Simulation {
                 && hit.speed > slow_speed(model, body, 0.0).max(falls)
                 && model.law(&model.parameters, hit.touch.bodies).model != ContactModel::Ideal
         });
-        let impacts = hits.map(|hit| {
-            let mut spring = read_touches(
-                model,
-                &model.parameters,
-                &self.state.motion,
-                &[hit.touch],
-                |pair, touch| spring_of(model, pair, touch),
-            )[0];
+        let hits = Vec::from_iter(hits);
+        let touches = Vec::from_iter(hits.iter().map(|hit| hit.touch));
+        let springs =
+            read_touches(model, &model.parameters, &self.state.motion, &touches, |pair, touch| {
+                spring_of(model, pair, touch)
+            });
+        let impacts = hits.into_iter().zip(springs).map(|(hit, mut spring)| {
             if !model.law(&model.parameters, hit.touch.bodies).makes_patches() {
                 spring.stiffness *= hit.points as f64;
             }

@@ -39,6 +39,8 @@ impl Restraint {
         let allowed = if dot(&before, now) < 0.0 { BACK } else { ON };
         let share = allowed * (dot(&before, &before) / dot(now, now)).sqrt();
         if 0.0 < share && share < 1.0 {
+            // In steps, so that it has no derivative for sensitivities to miss.
+            let share = ((4.0 * share.log2()).floor() / 4.0).exp2();
             now.iter_mut().for_each(|change| *change = *change * share);
             solved.blend_velocities(expected, &solved.clone(), share);
             solved.advance_from(stage.base, stage.model, stage.step);
