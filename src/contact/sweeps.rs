@@ -305,7 +305,7 @@ impl Sweeps {
             .iter()
             .fold(Narrow::of(USUAL_STIFFNESS), |most, group| group.spring.at_least(most));
         let stiffness = springs.to_lanes().0.into_iter().fold(0.0, f64::max);
-        // A guess by other laws gains nothing from more sweeps.
+        // By other laws the result is only a guess, which Newton improves more cheaply than sweeps do.
         let excess = if faithful { stiffness.min(STIFFEST) / USUAL_STIFFNESS } else { 1.0 };
         let tolerance = tolerance / excess;
         let mut change = f64::INFINITY;

@@ -29,7 +29,7 @@ pub use mesh::{Mesh, Simplex};
 pub use mesher::tetrahedra;
 pub use points::{Feature, Proximity, collide, vertex_feature};
 pub use polyhedron::Polyhedron;
-pub use samples::{Patches, QUADRATURE, Samples, SurfacePoint};
+pub use samples::{Clusters, QUADRATURE, Samples, SurfacePoint};
 pub use shape::{Kind, Part, Placed, Shape};
 pub use soft_skin::{PlacedSkin, SoftSkin};
 pub use tree::BoundsTree;

@@ -44,19 +44,19 @@ pub struct Samples<T = f64> {
     /// How far a corner stands out beyond the samples around it, at most.
     pub protrusion: f64,
     tree: OnceLock<BoundsTree>,
-    patches: OnceLock<Patches>,
+    clusters: OnceLock<Clusters>,
 }
 
-/// Samples in patches of neighbours.
+/// Samples in clusters of neighbours.
 #[derive(Debug)]
-pub struct Patches {
+pub struct Clusters {
     /// Its labels are indices of `members`.
     pub tree: BallTree,
-    /// Each sample's patch and its own number, patch by patch.
+    /// Each sample's cluster and its own number, cluster by cluster.
     pub members: Vec<[u32; 2]>,
 }
 
-impl Patches {
+impl Clusters {
     pub const MOST_SAMPLES: usize = 24;
 }
 
@@ -66,14 +66,14 @@ fn pieces(length: f64, spacing: f64) -> u32 {
 }
 
 impl Samples {
-    pub fn patches(&self) -> &Patches {
-        self.patches.get_or_init(|| {
-            let groups = self.tree().groups(Patches::MOST_SAMPLES).zip(0..);
+    pub fn clusters(&self) -> &Clusters {
+        self.clusters.get_or_init(|| {
+            let groups = self.tree().groups(Clusters::MOST_SAMPLES).zip(0..);
             let members = Vec::from_iter(
-                groups.flat_map(|(items, patch)| items.map(move |item| [patch, item])),
+                groups.flat_map(|(items, number)| items.map(move |item| [number, item])),
             );
             let points = members.iter().map(|[_, item]| self.points[*item as usize].point);
-            Patches { tree: BallTree::new(points.zip(0..).collect()), members }
+            Clusters { tree: BallTree::new(points.zip(0..).collect()), members }
         })
     }
 
@@ -94,7 +94,7 @@ impl<T: Real> Samples<T> {
             coarseness,
             protrusion: 0.0,
             tree: OnceLock::new(),
-            patches: OnceLock::new(),
+            clusters: OnceLock::new(),
         }
     }
 

@@ -77,6 +77,40 @@ fn a_tumbling_body_far_stiffer_than_steel_settles_with_few_halvings() {
     }
 }
 
+#[test]
+fn the_sensitivity_of_a_stiff_toss_is_the_slope_of_its_range() {
+    for modulus in [1e9, 1e10, 1e11] {
+        let ends = [0.9, 0.93, 0.96, 1.0, 1.03, 1.06, 1.1].map(|speed| {
+            let body =
+                Body::rigid("box", Shape::cuboid([0.1, 0.08, 0.06])).position([0.0, 0.0, 0.1]);
+            let body =
+                body.mass(1.0).velocity([speed, 0.0, 0.0]).orientation([1.0, 0.3, 0.15, 0.0]);
+            let (mut scene, body) = on_rigid_floor(0.4, body);
+            scene.simulation.time_step = Some(5e-3);
+            (scene.contact.modulus, scene.contact.friction) = (Some(modulus), Some(0.5));
+            let simulation = run_with(&scene, &["box.velocity.x"]);
+            let slope = simulation.sensitivity(body, "box.velocity.x").unwrap().position.x;
+            (simulation.body(body).position.x, slope)
+        });
+        let chord = (ends[6].0 - ends[0].0) / 0.2;
+        assert!(ends.iter().all(|end| (end.1 / chord - 1.0).abs() < 0.5), "{chord} {ends:?}");
+    }
+}
+
+#[test]
+fn a_stiff_stack_that_is_out_of_line_comes_to_rest() {
+    let (mut scene, _) = on_rigid_floor(1.0, cube(0.051).mass(1.0));
+    let mut top = None;
+    for level in [1.0, 2.0] {
+        let body = Body::rigid(&format!("cube{level}"), Shape::cuboid([0.1; 3])).mass(1.0);
+        top = Some(scene.add(body.position([0.01 * level, 0.0, 0.051 + 0.102 * level])));
+    }
+    (scene.simulation.time_step, scene.contact.modulus) = (Some(5e-3), Some(1e11));
+    let top = run(&scene).body(top.unwrap());
+    assert!(top.velocity.norm() < 1e-7, "{top:?}");
+    close(top.contact_force.z, G, 1e-5);
+}
+
 /// Farkas, Bartels, Unger and Wolf, Physical Review Letters 90, 248302, integrated.
 #[test]
 fn a_sliding_and_spinning_disk_stops_as_its_friction_integral_says() {

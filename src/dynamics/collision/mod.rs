@@ -5,6 +5,7 @@ pub mod linking;
 pub mod pair_search;
 pub mod patches;
 pub mod samples;
+pub mod temper;
 pub mod touch;
 
 use rayon::prelude::*;
@@ -12,7 +13,8 @@ use rayon::prelude::*;
 use self::broad_phase::{ALWAYS_LISTED, BroadPhase};
 use self::linking::link;
 use self::pair_search::{Findings, PairSearch};
-use self::patches::{Sighting, Temper};
+use self::patches::Sighting;
+use self::temper::Temper;
 use self::touch::Touch;
 use crate::dynamics::model::{BodyKind, Model};
 use crate::dynamics::state::Motion;

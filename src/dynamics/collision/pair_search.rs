@@ -1,7 +1,8 @@
 //! Finds the touches of one pair of bodies after another.
 
-use super::patches::{Approach, Outlook, PatchFinder, Sighting, Temper};
+use super::patches::{Approach, Outlook, PatchFinder, Sighting};
 use super::samples::Candidates;
+use super::temper::Temper;
 use super::touch::{Source, Touch};
 use super::{Horizon, Mover, SKIN};
 use crate::contact::ContactModel;

@@ -4,6 +4,7 @@
 //! its springs stand in for it near there. So a patch is there ahead of touch, and a steady roll or
 //! slide is exact. A solution that strays from those velocities is solved again: see [`passes`](crate::dynamics::stage::passes).
 
+use super::temper::Temper;
 use super::touch::{Source, Touch};
 use crate::contact::{ContactLaw, ContactModel, SiteId, Spring, Springs};
 use crate::dynamics::model::Model;
@@ -19,18 +20,13 @@ const MOST_STRIDES: f64 = 65536.0;
 /// Strides within a known gap, or known to be shallow, are passed over. Gaps are looked for over this many.
 const FARSIGHT: f64 = 8.0;
 
-/// Curved springs reach this share of the way out, within these factors of the depth of linear ones.
-const WAY_OUT: f64 = 0.9;
-const STRETCHES: (f64, f64) = (0.25, 4.0);
-/// A spring under this share of the penetration stays linear, since its powers could overflow.
-const SLIVER: f64 = 1e-12;
-
 /// What a touch of a patch keeps of its spring.
 #[derive(Clone, Copy, Debug)]
 pub struct PatchSite {
     pub id: SiteId,
     pub clue: Clue,
-    pub stiffness: f64,
+    /// k of its law, k xⁿ.
+    pub factor: f64,
     /// Its depth over the linear spring's, at the same force.
     pub stretch: f64,
     /// How much deeper the parts overlap than the spring is pressed.
@@ -44,30 +40,6 @@ impl PatchSite {
     #[inline(always)]
     pub fn power(&self) -> f64 {
         self.stretch.max(1.0)
-    }
-}
-
-/// How springs stand in for a patch away from where it was found. There, all give its force.
-#[derive(Clone, Copy, Debug)]
-pub struct Temper {
-    /// Multiplies their stiffness.
-    pub caution: f64,
-    /// Whether they are powers of the depth, which let go about where the parts do. Linear springs let
-    /// a corner go a third of the way out, so a stiff one would take tens of passes to rise.
-    pub curved: bool,
-}
-
-impl Temper {
-    pub const EXACT: Self = Self { caution: 1.0, curved: false };
-
-    /// For a spring of this depth, in parts that overlap by `penetration`.
-    #[inline(always)]
-    fn stretch(self, depth: f64, penetration: f64) -> f64 {
-        let curve = self.curved && depth > SLIVER * penetration && penetration > 0.0;
-        // In eighths, so that it has no derivative for sensitivities to miss.
-        let reach =
-            ((8.0 * WAY_OUT * penetration / depth).floor() / 8.0).clamp(STRETCHES.0, STRETCHES.1);
-        (if curve { reach } else { 1.0 }) / self.caution
     }
 }
 
@@ -203,10 +175,10 @@ impl PatchFinder {
         for spring @ &Spring { id, mut at, stiffness, .. } in &springs.list {
             (force, total) = (force + stiffness * at.depth, total + stiffness);
             let stretch = outlook.temper.stretch(at.depth, penetration);
-            let (depth, stiffness) = approach.stretched(spring, stretch, &model.units);
+            let (depth, factor) = approach.stretched(spring, stretch, &model.units);
             at.depth = depth;
             let (clue, excess) = (patch.clue, penetration - depth);
-            let source = Source::Patch(PatchSite { id, clue, stiffness, stretch, excess, shift });
+            let source = Source::Patch(PatchSite { id, clue, factor, stretch, excess, shift });
             touches.push(Touch::new(bodies, parts, source, at));
         }
         let depth = if total > 0.0 {

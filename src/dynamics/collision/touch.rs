@@ -62,12 +62,12 @@ impl Touch {
             }
     }
 
-    /// The stiffness of a patch's spring, the share by which a sample acts, or zero.
+    /// The factor of a patch's spring, the share by which a sample acts, or zero.
     #[inline(always)]
     pub fn spring(&self) -> f64 {
         match &self.source {
             Source::Point(_) => 0.0,
-            Source::Patch(site) => site.stiffness,
+            Source::Patch(site) => site.factor,
             Source::Sample(site) => site.share,
         }
     }

@@ -356,10 +356,16 @@ impl Model {
         self.dynamic_bodies > UNCROWDED
     }
 
+    /// Whether such a crowd's contacts need follow its motion only roughly.
+    #[inline(always)]
+    pub(in crate::dynamics) fn is_rough_crowd(&self) -> bool {
+        self.has_crowd() && self.settings.is_rough()
+    }
+
     /// Whether neighbouring samples make one touch.
     #[inline(always)]
     pub(crate) fn merges_samples(&self) -> bool {
-        self.has_penalty && self.has_crowd() && self.settings.is_rough()
+        self.has_penalty && self.is_rough_crowd()
     }
 
     /// The sites that stand in for a patch.

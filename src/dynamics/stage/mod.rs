@@ -3,11 +3,12 @@
 pub mod constraints;
 #[cfg(test)]
 mod derivative_tests;
+pub mod fixed_point;
 pub mod island;
 pub mod islands;
 pub mod joint_rows;
 pub mod passes;
-mod restraint;
+pub mod restraint;
 pub mod sites;
 pub mod tangents;
 pub mod terms;
@@ -16,7 +17,7 @@ use rayon::prelude::*;
 
 use self::island::Island;
 use self::islands::{Islands, Members};
-use self::passes::{Passes, Verdict, is_rough_crowd};
+use self::passes::{Passes, Verdict};
 use self::restraint::Restraint;
 use self::tangents::Tangents;
 use self::terms::{StageContext, StageNumbers};
@@ -94,19 +95,21 @@ pub struct Stage<'a> {
 pub struct StageSolver {
     pub detector: Detector,
     pub islands: Islands,
+    pub restraint: Restraint,
     pub iterations: u64,
     pub workspaces: Vec<Island>,
     /// The energy that left and entered in the last stage.
     pub flow: Flow,
     /// Set when a stage finds `ideal` contact or a joint's limit hit at speed.
     pub struck: bool,
+    /// Whether the step is part of one that could not be solved whole.
+    pub is_retry: bool,
     /// Whether shorter steps have not helped, so that passes go on to their limit and friction may give way.
     pub last_resort: bool,
     /// Whether it has.
     pub jammed: bool,
     /// Whether the last stage left `ideal` contact open or overlapping, and a body of it.
     unmet: Option<usize>,
-    restraint: Restraint,
     boosts: Vec<f64>,
     dual_poses: Vec<Vec<Pose<Dual>>>,
 }
@@ -283,16 +286,8 @@ impl StageSolver {
     }
 
     /// The next pass of a stage that this solver has just solved, if its patches or its `ideal` contact need one.
-    /// `solved` is then where that pass is to look.
     #[inline]
-    pub fn next_pass(
-        &mut self,
-        stage: &Stage,
-        solved: &mut State,
-    ) -> Result<Option<Passes>, Unsolved> {
-        if stage.passes.is_first() {
-            self.restraint.release();
-        }
+    pub fn next_pass(&self, stage: &Stage, solved: &State) -> Result<Option<Passes>, Unsolved> {
         if let Some(body) = self.unmet {
             // From there the next pass could find the body beyond what it touches.
             let is_lost = !self.last_resort
@@ -319,12 +314,7 @@ impl StageSolver {
             self.last_resort,
         ) {
             Verdict::Stands => Ok(None),
-            Verdict::Again => {
-                if !is_rough_crowd(stage.model) {
-                    self.restraint.apply(stage, solved);
-                }
-                Ok(Some(passes))
-            }
+            Verdict::Again => Ok(Some(passes)),
             Verdict::Fails(body) => Err(self.islands.of(body).bodies.clone()),
         }
     }

@@ -1,19 +1,22 @@
 //! Decides whether a stage with patches has to be solved again, with them found at its solution.
 //!
 //! Such passes are Newton's method on the patches' geometry. Each is differentiated like a stage of
-//! its own, so sensitivities are those of the passes that were made.
+//! its own, so sensitivities are those of the passes that were made, unless they run away: see
+//! [`fixed_point`](super::fixed_point).
 
-use crate::dynamics::collision::patches::{Sighting, Temper};
+use crate::dynamics::collision::patches::Sighting;
+use crate::dynamics::collision::temper::Temper;
 use crate::dynamics::model::{BodyKind, Model};
 use crate::dynamics::state::Motion;
 use crate::math::Vec3;
 
 const MOST_PASSES: u32 = 80;
+const MANY_PASSES: u32 = 8;
 /// A pair may end this share of its patch's depth from where that was found.
 const FIXED_DRIFT: f64 = 1e-3;
 const CONTROLLED_DRIFT: f64 = 1e-2;
 const CROWD_DRIFT: f64 = 0.5;
-/// After a pass that strays by this share of the depth, springs are curved.
+/// Restrained passes have curved springs while they stray by this share of the depth.
 const FAR: f64 = 0.3;
 /// A pair may always stray by this share of its thickness, which is about the noise of a solve.
 const NOISE: f64 = 1e-9;
@@ -25,9 +28,8 @@ const CROWD_PASSES: u32 = 8;
 /// or of features that take turns. Each then allows this factor more than the one before.
 const PATIENT_PASSES: u32 = 12;
 const EASING: f64 = 1.2;
-/// For patches, drift is then also measured against the farthest that any pass has strayed, which is
-/// what the contact changes of the motion. It is eased up to this.
-const SETTLED: f64 = 1e-2;
+/// For a patch that starts from this share of the farthest that any pass has strayed.
+const SETTLED: f64 = 1e-7;
 /// A pair that still strays by this share of it after twice the patient passes is going round in circles.
 const CIRCLING: f64 = 0.1;
 /// Where shorter steps have not ended that, it may stray by this share of its thickness.
@@ -49,6 +51,9 @@ pub struct Passes {
     caution: f64,
     /// Whether the last pass moved a pair by much of its depth.
     curved: bool,
+    /// Whether they are kept from circling. That is quicker, but leaves noise of the size of their
+    /// tolerance in the motion, so it is for steps that have failed without.
+    pub restrained: bool,
 }
 
 pub enum Verdict {
@@ -67,7 +72,19 @@ impl Passes {
         rising: 0,
         caution: 1.0,
         curved: false,
+        restrained: false,
     };
+
+    /// Of a stage in a step that may be a `retry`.
+    #[inline(always)]
+    pub fn first(model: &Model, retry: bool) -> Self {
+        Self { restrained: retry && model.has_patches && !model.is_rough_crowd(), ..Self::FIRST }
+    }
+
+    /// Whether there have been enough for derivatives to run away.
+    pub fn are_many(&self) -> bool {
+        self.count >= if self.restrained { 1 } else { MANY_PASSES }
+    }
 
     pub fn is_first(&self) -> bool {
         self.count == 0
@@ -107,7 +124,7 @@ impl Passes {
         step: f64,
         last_resort: bool,
     ) -> Verdict {
-        let crowd = is_rough_crowd(model);
+        let crowd = model.is_rough_crowd();
         let drift = match model.settings.accuracy {
             _ if crowd => CROWD_DRIFT,
             Some(_) => CONTROLLED_DRIFT,
@@ -126,12 +143,12 @@ impl Passes {
         // Stiffer springs move a pair less, however wrong it is.
         let drift = if crowd { drift } else { drift / self.caution };
         let settled = if self.count > PATIENT_PASSES {
-            (FIXED_DRIFT * self.easing()).min(SETTLED) * self.farthest / self.caution
+            SETTLED * self.easing() * self.farthest / self.caution
         } else {
             0.0
         };
         let is_late = self.count >= 2 * PATIENT_PASSES;
-        let noise = if is_late && last_resort { LAST_RESORT } else { NOISE };
+        let noise = if is_late && last_resort { LAST_RESORT } else { NOISE * self.easing() };
         let (mut worst, mut its_depth, mut astray, mut all) = ((0.0, 0), 0.0, 0, 0);
         for &Sighting { bodies, depth } in sightings {
             all += 1;
@@ -157,7 +174,7 @@ impl Passes {
         }
         let rises = 0.0 < its_depth && its_depth < self.depth;
         self.rising = if rises { self.rising + 1 } else { 0 };
-        self.curved = !crowd && worst.0 > FAR * its_depth;
+        self.curved = self.restrained && worst.0 > FAR * its_depth;
         if self.rising > 2 && !crowd {
             self.caution = (self.caution / 1.5).max(1.0);
         } else if worst.0 > 0.9 * self.strayed && self.count > 2 {
@@ -172,12 +189,6 @@ impl Passes {
             Verdict::Fails(worst.1)
         }
     }
-}
-
-/// Whether patches follow the motion only roughly.
-#[inline]
-pub fn is_rough_crowd(model: &Model) -> bool {
-    model.has_crowd() && model.settings.is_rough()
 }
 
 /// Whether nothing moves much faster than it would fall in a step, and yet a pair has strayed by a

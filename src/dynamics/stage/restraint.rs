@@ -20,12 +20,8 @@ pub struct Restraint {
 }
 
 impl Restraint {
-    #[inline]
-    pub fn release(&mut self) {
-        self.last_move.clear();
-    }
-
     /// Draws a pass's solution back towards what the pass expected, if it has gone too far.
+    /// That of the first pass only sets the length for the next.
     pub fn apply(&mut self, stage: &Stage, solved: &mut State) {
         let expected = stage.ahead.unwrap_or(stage.base);
         let rigid = stage.model.bodies.iter().filter(|body| body.kind == BodyKind::Rigid);
@@ -35,12 +31,13 @@ impl Restraint {
             [change(body.nodes.start), change(body.nodes.start + 1) * body.arm]
         });
         let before = std::mem::replace(&mut self.last_move, moves.collect());
+        if stage.passes.is_first() {
+            return;
+        }
         let now = &mut self.last_move;
         let allowed = if dot(&before, now) < 0.0 { BACK } else { ON };
         let share = allowed * (dot(&before, &before) / dot(now, now)).sqrt();
         if 0.0 < share && share < 1.0 {
-            // In steps, so that it has no derivative for sensitivities to miss.
-            let share = ((4.0 * share.log2()).floor() / 4.0).exp2();
             now.iter_mut().for_each(|change| *change = *change * share);
             solved.blend_velocities(expected, &solved.clone(), share);
             solved.advance_from(stage.base, stage.model, stage.step);

@@ -242,8 +242,8 @@ impl<'a, T: Real> PairSites<'a, T> {
             let (point, normal) = (Vec3::of(touch.at.point), Vec3::of(touch.at.normal));
             return (Proximity { point, normal, depth: T::zero() }, T::zero());
         };
-        let (depth, stiffness) = approach.stretched(spring, site.stretch, &model.units);
-        (Proximity { depth, ..*at }, stiffness)
+        let (depth, factor) = approach.stretched(spring, site.stretch, &model.units);
+        (Proximity { depth, ..*at }, factor)
     }
 
     /// The site's ends on the island's nodes and on the model's, side by side.

@@ -56,7 +56,8 @@ impl Stepper {
         let usual = model.settings.step;
         let step = if (length - usual).abs() < 1e-6 * usual { usual } else { length };
         let may_halve = halvings < MOST_HALVINGS;
-        course.solver.last_resort = halvings >= JAM_HALVINGS;
+        (course.solver.is_retry, course.solver.last_resort) =
+            (halvings > 0, halvings >= JAM_HALVINGS);
         let attempt = self.attempt_fixed(course, state, step).and_then(|smooth| {
             match oversteps(model, state, &self.next, step) {
                 true if may_halve => Err(Vec::new()),

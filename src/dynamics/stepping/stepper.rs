@@ -11,6 +11,7 @@
 use super::clocks::Clocks;
 use crate::dynamics::model::{BodyKind, Model};
 use crate::dynamics::results::record::Record;
+use crate::dynamics::stage::fixed_point::{self, changes_of, set_changes};
 use crate::dynamics::stage::passes::Passes;
 use crate::dynamics::stage::{Aim, Stage, StageSolver, Unsolved};
 use crate::dynamics::state::{Inputs, Motion, State};
@@ -68,7 +69,8 @@ impl Course<'_> {
         jumps: Option<Jumps>,
         next: &mut State,
     ) -> Result<Flow, Unsolved> {
-        let (model, inputs, mut next_pass) = (self.model, self.inputs, Some(Passes::FIRST));
+        let (model, inputs) = (self.model, self.inputs);
+        let mut next_pass = Some(Passes::first(model, self.solver.is_retry));
         while let Some(passes) = next_pass {
             if !passes.is_first() {
                 ahead.copy_from(next);
@@ -76,12 +78,14 @@ impl Course<'_> {
                     base.take_forces(next);
                 }
             }
-            let ahead = (predicted || !passes.is_first()).then_some(&*ahead);
-            self.solver
-                .solve(&Stage { model, step, end, aim, base, ahead, inputs, passes }, next)?;
+            let expected = (predicted || !passes.is_first()).then_some(&*ahead);
+            self.solver.solve(
+                &Stage { model, step, end, aim, base, ahead: expected, inputs, passes },
+                next,
+            )?;
             if let Some((clocks, before)) = jumps {
                 // Velocities are blended without their jump corrections, so the old ones are taken out.
-                match ahead.filter(|_| !passes.is_first()) {
+                match expected.filter(|_| !passes.is_first()) {
                     Some(ahead) => clocks.add_jumps(ahead, -1.0, base),
                     None => before
                         .iter()
@@ -89,9 +93,34 @@ impl Course<'_> {
                 }
                 clocks.add_jumps(next, 1.0, base);
             }
-            let stage = Stage { model, step, end, aim, base, ahead, inputs, passes };
-            self.solver.differentiate(&stage, next, jumps.map(|jumps| jumps.0))?;
+            let stage = Stage { model, step, end, aim, base, ahead: expected, inputs, passes };
+            let clocks = jumps.map(|jumps| jumps.0);
+            self.solver.differentiate(&stage, next, clocks)?;
             next_pass = self.solver.next_pass(&stage, next)?;
+            match next_pass {
+                Some(_) if passes.restrained => self.solver.restraint.apply(&stage, next),
+                None if passes.are_many()
+                    && model.has_patches
+                    && !fixed_point::is_near(model, ahead, next) =>
+                {
+                    fixed_point::solve(model, changes_of(base), |changes| {
+                        set_changes(ahead, changes);
+                        ahead.advance_from(base, model, step);
+                        let stage = Stage {
+                            model,
+                            step,
+                            end,
+                            aim,
+                            base,
+                            ahead: Some(ahead),
+                            inputs,
+                            passes,
+                        };
+                        self.solver.differentiate(&stage, next, clocks).map(|()| changes_of(next))
+                    })?;
+                }
+                _ => {}
+            }
         }
         Ok(self.solver.flow)
     }

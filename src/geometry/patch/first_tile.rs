@@ -1,32 +1,10 @@
-//! How two solids lie to each other as wholes, and the search for a first tile of two convex ones.
+//! The search for a first tile of two convex compliant solids.
 
 use super::tile::{Overlap, Tile};
 use crate::geometry::separation::Supports;
-use crate::geometry::{Kind, Polyhedron};
-use crate::math::{Scalar, Vec3};
+use crate::math::Vec3;
 
 impl Overlap<'_> {
-    /// How far the first solid must move along a direction to be clear of the second's hull. Against a
-    /// half-space, that is along its normal.
-    pub fn depth_along(&self, direction: Vec3) -> f64 {
-        let (solids, pose) = ([self.first, self.second], &self.relative);
-        let normal = match solids.map(Polyhedron::is_half_space) {
-            [true, _] => -Vec3::axis(2),
-            [_, true] => pose.rotation.column(2),
-            _ => direction,
-        };
-        let extent = |side: usize, out: Vec3| match solids[side] {
-            solid if solid.is_half_space() => 0.0,
-            solid if self.shapes[side].kind == Kind::Mesh => {
-                solid.vertices.iter().fold(f64::MIN, |most, vertex| vertex.dot(out).at_least(most))
-            }
-            solid => solid.vertex(solid.support(out)).dot(out),
-        };
-        pose.origin.dot(normal)
-            + extent(1, pose.rotation.transpose_times(normal))
-            + extent(0, -normal)
-    }
-
     /// A point of both solids, or a lower bound on their gap.
     pub(super) fn common_point(&self) -> Result<Vec3, f64> {
         let (first, second, pose) = (self.first, self.second, &self.relative);

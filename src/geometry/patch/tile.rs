@@ -3,7 +3,7 @@
 use super::polygon::{Chart, Line, Polygon, RIM};
 use crate::geometry::polyhedron::NO_FACE;
 use crate::geometry::{Kind, Polyhedron, Shape};
-use crate::math::{Affine, Pose, Real, Vec3};
+use crate::math::{Affine, Pose, Real, Scalar, Vec3};
 
 /// Marks the label of an edge on a wall of the second solid.
 pub const SECOND: u32 = 1 << 31;
@@ -168,5 +168,28 @@ impl<'a, T: Real> Overlap<'a, T> {
                 #[inline(always)]
                 |wall, beyond| polygon.clip(nudged.line(&wall), beyond),
             )
+    }
+}
+
+impl Overlap<'_> {
+    /// How far the first solid must move along a direction to be clear of the second's hull. Against a
+    /// half-space, that is along its normal.
+    pub fn depth_along(&self, direction: Vec3) -> f64 {
+        let (solids, pose) = ([self.first, self.second], &self.relative);
+        let normal = match solids.map(Polyhedron::is_half_space) {
+            [true, _] => -Vec3::axis(2),
+            [_, true] => pose.rotation.column(2),
+            _ => direction,
+        };
+        let extent = |side: usize, out: Vec3| match solids[side] {
+            solid if solid.is_half_space() => 0.0,
+            solid if self.shapes[side].kind == Kind::Mesh => {
+                solid.vertices.iter().fold(f64::MIN, |most, vertex| vertex.dot(out).at_least(most))
+            }
+            solid => solid.vertex(solid.support(out)).dot(out),
+        };
+        pose.origin.dot(normal)
+            + extent(1, pose.rotation.transpose_times(normal))
+            + extent(0, -normal)
     }
 }

@@ -11,7 +11,7 @@ use super::{Role, Sample, SampleSite, Spot};
 use crate::contact::Ramp;
 use crate::dynamics::collision::pair_search::Findings;
 use crate::dynamics::collision::touch::{Source, Touch};
-use crate::geometry::{Field, Patches, Proximity, Samples};
+use crate::geometry::{Clusters, Field, Proximity, Samples};
 use crate::math::{Lanes, Mat3, NO_NODE, Narrow, Pose, Scalar, Vec3, vectorised};
 
 /// Of single precision, with room to spare.
@@ -20,7 +20,7 @@ const ROUNDING: f64 = 1e-5;
 const DEPTHS: [f64; 2] = [0.1, 2.0];
 
 /// The near samples of one patch: each one's number, place in the collider's frame and distance.
-type Cluster = ArrayVec<(u32, Vec3, f64), { Patches::MOST_SAMPLES }>;
+type Cluster = ArrayVec<(u32, Vec3, f64), { Clusters::MOST_SAMPLES }>;
 
 impl Sweep<'_> {
     /// Adds the touches of a pass of two rigid parts.
@@ -79,7 +79,7 @@ impl Sweep<'_> {
     ) {
         let Some((own, other)) = pass.sampled.placed().zip(pass.collider.placed()) else { return };
         let (seen, limit) = (other.pose.view_of(own.pose), pass.onset + self.margin);
-        let (Patches { tree, members }, near) = (samples.patches(), &mut candidates.items);
+        let (Clusters { tree, members }, near) = (samples.clusters(), &mut candidates.items);
         let error = pass.law.penalty.distance_error + ROUNDING * (seen.origin.norm() + tree.reach);
         let (origin, rotation) = (Vec3::of(seen.origin), Mat3::of(&seen.rotation));
         let mut least = tree.search(
@@ -89,15 +89,15 @@ impl Sweep<'_> {
             near,
         );
         let mut cluster = Cluster::new();
-        for patch in near.chunk_by(|a, b| members[*a as usize][0] == members[*b as usize][0]) {
+        for labels in near.chunk_by(|a, b| members[*a as usize][0] == members[*b as usize][0]) {
             cluster.clear();
-            for [_, index] in patch.iter().map(|member| members[*member as usize]) {
+            for [_, index] in labels.iter().map(|member| members[*member as usize]) {
                 let point = seen.world_point(samples.points[index as usize].point);
                 let distance = distance(point).0;
                 least = distance.at_most(least);
                 cluster.extend((distance < limit).then_some((index, point, distance)));
             }
-            let number = members[patch[0] as usize][0];
+            let number = members[labels[0] as usize][0];
             self.merge(pass, samples, (number, &cluster), [&seen, other.pose], &distance, touches);
         }
         self.gap = self.gap.at_most(least - pass.onset);
